@@ -1,0 +1,72 @@
+/* Reading and writing single elements. */
+#include "core/tensor.h"
+
+static inline th_status locate(char **element, const th_tensor *tensor, int rank,
+                               const int64_t *positions) {
+  if (rank != tensor->rank || rank == 0) {
+    return th_fail(TH_BAD_SHAPE, "index: expected %d positions for a tensor of size %s, got %d",
+                   tensor->rank, th_describe(tensor), rank);
+  }
+  TH_TRY(th_usable(tensor));
+  int64_t skipped = 0;
+  for (int axis = 0; axis < rank; axis++) {
+    const int64_t size = tensor->size[axis];
+    const int64_t at = positions[axis] < 0 ? positions[axis] + size : positions[axis] - 1;
+    if (at < 0 || at >= size) {
+      return th_fail(TH_OUT_OF_RANGE,
+                     "index: expected 1 to %" PRId64 " in dimension %d of %s, got %" PRId64, size,
+                     axis + 1, th_describe(tensor), positions[axis]);
+    }
+    skipped += at * tensor->stride[axis];
+  }
+  *element = th_first(tensor) + skipped * th_bytes(tensor->type);
+  return TH_OK;
+}
+
+static inline th_status locate_flat(char **element, const th_tensor *tensor, int64_t position) {
+  if (position < 1 || position > tensor->count) {
+    return th_fail(TH_OUT_OF_RANGE, "index: expected 1 to %" PRId64 ", got %" PRId64, tensor->count,
+                   position);
+  }
+  TH_TRY(th_usable(tensor));
+  int64_t skipped = position - 1;
+  if (!tensor->contiguous) {
+    int64_t rest = skipped;
+    skipped = 0;
+    for (int axis = tensor->rank - 1; axis >= 0; axis--) {
+      skipped += rest % tensor->size[axis] * tensor->stride[axis];
+      rest /= tensor->size[axis];
+    }
+  }
+  *element = th_first(tensor) + skipped * th_bytes(tensor->type);
+  return TH_OK;
+}
+
+th_status th_tensor_get(double *value, const th_tensor *tensor, int rank,
+                        const int64_t *positions) {
+  char *element = NULL;
+  TH_TRY(locate(&element, tensor, rank, positions));
+  *value = th_load(tensor->type, element);
+  return TH_OK;
+}
+
+th_status th_tensor_put(th_tensor *tensor, int rank, const int64_t *positions, double value) {
+  char *element = NULL;
+  TH_TRY(locate(&element, tensor, rank, positions));
+  th_store(tensor->type, element, value);
+  return TH_OK;
+}
+
+th_status th_tensor_get_flat(double *value, const th_tensor *tensor, int64_t position) {
+  char *element = NULL;
+  TH_TRY(locate_flat(&element, tensor, position));
+  *value = th_load(tensor->type, element);
+  return TH_OK;
+}
+
+th_status th_tensor_put_flat(th_tensor *tensor, int64_t position, double value) {
+  char *element = NULL;
+  TH_TRY(locate_flat(&element, tensor, position));
+  th_store(tensor->type, element, value);
+  return TH_OK;
+}

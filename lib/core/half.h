@@ -1,0 +1,42 @@
+/* IEEE 754 binary16 in software, for processors and strides that have no instruction for it. */
+#ifndef TH_CORE_HALF_H
+#define TH_CORE_HALF_H
+
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+static inline float th_half_to_float(uint16_t half) {
+  const uint32_t magnitude = half & 0x7FFFU;
+  /* In a float's fields, a finite half is too small by the difference of the exponent biases. */
+  uint32_t bits = magnitude << 13U;
+  float value = 0;
+  if (magnitude < 0x400U) {
+    value = (float)magnitude * 0x1p-24F;
+  } else {
+    bits = magnitude >= 0x7C00U ? bits | 0x7F800000U : bits + (112U << 23U);
+    memcpy(&value, &bits, sizeof value);
+  }
+  return half & 0x8000U ? -value : value;
+}
+
+/* Rounds once, to nearest with ties to even. */
+static inline uint16_t th_half_from_double(double value) {
+  const uint16_t sign = signbit(value) ? 0x8000U : 0;
+  const double magnitude = fabs(value);
+  if (!(magnitude < 65520)) {
+    return sign | (isnan(value) ? 0x7E00U : 0x7C00U);
+  }
+  uint64_t bits = 0;
+  if (magnitude < 0x1p-14) {
+    /* Beside 2^28 a double's last bit is worth 2^-24, so the addition does the rounding. */
+    const double aligned = magnitude + 0x1p28;
+    memcpy(&bits, &aligned, sizeof bits);
+    return sign | (uint16_t)bits;
+  }
+  memcpy(&bits, &magnitude, sizeof bits);
+  bits += (UINT64_C(1) << 41U) - 1 + ((bits >> 42U) & 1U);
+  return sign | (uint16_t)((bits >> 42U) - (1008U << 10U));
+}
+
+#endif

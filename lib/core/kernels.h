@@ -1,0 +1,113 @@
+/* The table of kernels that a device supplies.
+ *
+ * Operations check everything before they call a kernel, so only those that need working memory or
+ * can meet a singular matrix return a status. The comments list each plan's operands in order. A
+ * kernel converts between the types of its operands and the type it computes in. */
+#ifndef TH_CORE_KERNELS_H
+#define TH_CORE_KERNELS_H
+
+#include "core/formula.h"
+#include "core/plan.h"
+#include "th/random.h"
+
+typedef struct th_map_task {
+  const th_formula *formula;
+  th_type type;         /* The type to compute in. */
+  th_scalar numbers[2]; /* Of that type. */
+} th_map_task;
+
+typedef struct th_reduce_task {
+  th_reduction reduction;
+  th_type type; /* Float, Double or Long: holds every input exactly. */
+  double number;
+} th_reduce_task;
+
+typedef struct th_order_task {
+  bool descending;
+  bool mode;       /* Give the most frequent element, and not a run of ranks. */
+  int64_t skipped; /* The ranks before the first one wanted. */
+} th_order_task;
+
+typedef struct th_draw_task {
+  th_distribution distribution;
+  double a;
+  double b;
+} th_draw_task;
+
+/* A batch of matrices. Strides are in elements. */
+typedef struct th_matrices {
+  char *data;
+  int64_t count, rows, columns;
+  int64_t batch_stride, row_stride, column_stride;
+} th_matrices;
+
+/* c = beta * c + alpha * a * b. If c is one matrix, it gets the sum over the batch. Each operand
+ * has a stride of 1 one way and does not overlap itself the other way. */
+typedef struct th_product_task {
+  th_type type; /* Float, Double or Long. */
+  double beta, alpha;
+  th_matrices c, a, b;
+} th_product_task;
+
+/* LAPACK's routines, in place on Float or Double tensors. A matrix is column-major and packed. */
+typedef struct th_factorisations {
+  th_status (*gesv)(th_tensor *a, th_tensor *b);
+  th_status (*gels)(th_tensor *a, th_tensor *b);
+  th_status (*trtrs)(th_tensor *a, th_tensor *b, bool upper, bool transposed, bool unit_diagonal);
+  th_status (*inverse)(th_tensor *a);
+  th_status (*symeig)(th_tensor *a, th_tensor *values, bool with_vectors, bool upper);
+  th_status (*eig)(th_tensor *a, th_tensor *values, th_tensor *vectors);
+  th_status (*svd)(th_tensor *a, th_tensor *u, th_tensor *s, th_tensor *vt, bool full);
+  th_status (*potrf)(th_tensor *a, bool upper);
+  th_status (*potrs)(th_tensor *factor, th_tensor *b, bool upper);
+  th_status (*potri)(th_tensor *factor, bool upper);
+  th_status (*pstrf)(th_tensor *a, th_tensor *pivots, bool upper, double tolerance);
+  th_status (*geqrf)(th_tensor *a, th_tensor *tau);
+  th_status (*orgqr)(th_tensor *a, th_tensor *tau);
+  th_status (*ormqr)(th_tensor *a, th_tensor *tau, th_tensor *c, bool left, bool transposed);
+} th_factorisations;
+
+typedef struct th_kernels {
+  /* result, source */
+  void (*copy)(const th_plan *plan);
+  /* result, a, b, c */
+  void (*map)(const th_plan *plan, const th_map_task *task);
+  /* result, row-major: element i becomes first + i * span / parts */
+  void (*sequence)(const th_plan *plan, double first, double span, double parts);
+
+  /* a, b; the total has the wide type */
+  void (*reduce_all)(const th_plan *plan, const th_reduce_task *task, th_scalar *total);
+  /* lanes of result, a, b */
+  void (*reduce)(const th_plan *plan, const th_reduce_task *task);
+  /* lanes of result, a */
+  void (*scan)(const th_plan *plan, const th_reduce_task *task);
+  /* lanes of Long counts, source: adds to the counts */
+  void (*histogram)(const th_plan *plan, double low, double high);
+  /* lanes of values, indices, source */
+  th_status (*order)(const th_plan *plan, const th_order_task *task);
+
+  /* picked, indices, the first slice of the indexed tensor, whose slices are `step` bytes apart */
+  void (*gather)(const th_plan *plan, int64_t step);
+  void (*scatter)(const th_plan *plan, int64_t step, bool accumulate);
+  /* tensor, mask, row-major: moves the marked elements to or from a packed array */
+  void (*masked_move)(const th_plan *plan, char *packed, bool to_packed);
+
+  th_status (*multiply)(const th_product_task *task);
+  const th_factorisations *factorisations;
+
+  /* result, row-major */
+  void (*draw)(const th_plan *plan, th_generator *generator, const th_draw_task *task);
+  /* These take contiguous Long results and contiguous Double weights. */
+  void (*randperm)(th_tensor *result, th_generator *generator);
+  th_status (*multinomial)(th_tensor *indices, th_generator *generator, const th_tensor *weights,
+                           bool replace);
+  th_status (*alias_setup)(th_tensor *aliases, th_tensor *weights);
+  void (*alias_draw)(th_tensor *indices, th_generator *generator, const th_tensor *aliases,
+                     const th_tensor *thresholds);
+} th_kernels;
+
+static inline const th_kernels *th_kernels_of(const th_tensor *tensor) {
+  return tensor->device->kernels;
+}
+
+#endif

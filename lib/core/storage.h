@@ -1,0 +1,12 @@
+/* What the parts of the core share about storages. */
+#ifndef TH_CORE_STORAGE_H
+#define TH_CORE_STORAGE_H
+
+#include "core/device.h"
+#include "core/status.h"
+#include "core/type.h"
+
+/* The bytes in `size` elements, unless the size is negative or the product overflows. */
+th_status th_byte_count(size_t *bytes, th_type type, int64_t size);
+
+#endif

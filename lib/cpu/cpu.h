@@ -1,0 +1,87 @@
+/* The CPU's kernels, and what they share. th_kernels describes each. */
+#ifndef TH_CPU_H
+#define TH_CPU_H
+
+#include <stdalign.h>
+
+#include "core/kernels.h"
+#include "cpu/loops/loops.h"
+#include "cpu/walk.h"
+
+/* The loops of the level in use. */
+extern const th_loops *th_cpu_loops;
+extern const th_allocator th_cpu_allocator;
+extern const th_factorisations th_cpu_factorisations;
+
+/* Strided operands, and those of another type, pass through blocks that stay in the first cache. */
+enum { TH_BLOCK = 1024 };
+typedef struct th_block {
+  alignas(64) th_scalar elements[TH_BLOCK];
+} th_block;
+
+static inline int64_t th_smaller(int64_t a, int64_t b) { return a < b ? a : b; }
+
+/* Declares working memory: an empty Byte temporary, for th_allocate. */
+#define TH_SCRATCH(name) TH_TYPED_TEMPORARY(name, TH_BYTE, &(th_tensor){.device = th_cpu()})
+
+/* With a constant size each branch is one move, and the others fold away. */
+TH_INLINE void th_copy_element(void *to, const void *from, int64_t bytes) {
+  if (bytes == 4) {
+    memcpy(to, from, 4);
+  } else if (bytes == 8) {
+    memcpy(to, from, 8);
+  } else if (bytes == 2) {
+    memcpy(to, from, 2);
+  } else {
+    memcpy(to, from, 1);
+  }
+}
+
+static inline bool th_is_packed(th_type wanted, th_type type, int64_t step) {
+  return type == wanted && step == th_bytes(type);
+}
+
+/* `count` elements as a packed array of the wanted type: themselves, or a copy in `block`. */
+static inline const void *th_pack(th_block *block, th_type wanted, th_type type, const char *data,
+                                  int64_t step, int64_t count) {
+  if (th_is_packed(wanted, type, step)) {
+    return data;
+  }
+  th_cpu_loops->cast[wanted][type]((char *)block, th_bytes(wanted), data, step, count);
+  return block;
+}
+
+static inline void th_unpack(th_type type, char *data, int64_t step, th_type packed_type,
+                             const void *packed, int64_t count) {
+  th_cpu_loops->cast[type][packed_type](data, step, packed, th_bytes(packed_type), count);
+}
+
+/* Evaluates a formula along one run of the result and the inputs, which have these types. */
+void th_cpu_map_run(const th_map_task *task, const th_type *types, char *const *data,
+                    const int64_t *step, int64_t count);
+
+/* Fills a plan in order from `produce`, which writes the next `count` elements of `type`. */
+typedef void th_producer(th_scalar *elements, int64_t count, void *context);
+void th_cpu_generate(const th_plan *plan, th_type type, th_producer *produce, void *context);
+
+void th_cpu_copy(const th_plan *plan);
+void th_cpu_map(const th_plan *plan, const th_map_task *task);
+void th_cpu_sequence(const th_plan *plan, double first, double span, double parts);
+void th_cpu_reduce_all(const th_plan *plan, const th_reduce_task *task, th_scalar *total);
+void th_cpu_reduce(const th_plan *plan, const th_reduce_task *task);
+void th_cpu_scan(const th_plan *plan, const th_reduce_task *task);
+void th_cpu_histogram(const th_plan *plan, double low, double high);
+th_status th_cpu_order(const th_plan *plan, const th_order_task *task);
+void th_cpu_gather(const th_plan *plan, int64_t step);
+void th_cpu_scatter(const th_plan *plan, int64_t step, bool accumulate);
+void th_cpu_masked_move(const th_plan *plan, char *packed, bool to_packed);
+th_status th_cpu_multiply(const th_product_task *task);
+void th_cpu_draw(const th_plan *plan, th_generator *generator, const th_draw_task *task);
+void th_cpu_randperm(th_tensor *result, th_generator *generator);
+th_status th_cpu_multinomial(th_tensor *indices, th_generator *generator, const th_tensor *weights,
+                             bool replace);
+th_status th_cpu_alias_setup(th_tensor *aliases, th_tensor *weights);
+void th_cpu_alias_draw(th_tensor *indices, th_generator *generator, const th_tensor *aliases,
+                       const th_tensor *thresholds);
+
+#endif

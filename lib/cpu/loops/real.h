@@ -1,0 +1,100 @@
+/* The words of formulas for real types; a part of vector.h. */
+#include <sleef.h>
+
+#define TH_HIGHEST ((th_element)INFINITY)
+#define TH_LOWEST ((th_element)-INFINITY)
+
+/* LIBM(sin) is the function for one element, and SLEEF(sin) the one for a vector, within 1 ULP. */
+#if TH_REAL_BITS == 32
+#define LIBM(name) name##f
+#define SLEEF_BY_WIDTH(name, floats, doubles, level) Sleef_##name##f##floats##_u10##level
+#else
+#define LIBM(name) name
+#define SLEEF_BY_WIDTH(name, floats, doubles, level) Sleef_##name##d##doubles##_u10##level
+#endif
+#if TH_VECTOR_BYTES == 64
+#define SLEEF(name) SLEEF_BY_WIDTH(name, 16, 8, avx512f)
+#elif TH_VECTOR_BYTES == 32
+#define SLEEF(name) SLEEF_BY_WIDTH(name, 8, 4, avx2)
+#elif defined(__x86_64__)
+#define SLEEF(name) SLEEF_BY_WIDTH(name, 4, 2, sse2)
+#else
+#define SLEEF(name) SLEEF_BY_WIDTH(name, 4, 2, advsimd)
+#endif
+
+TH_INLINE th_mask th_is_nan(th_vector a) { return a != a; }
+
+/* SLEEF makes NaNs with every bit set, which LuaJIT would take for nil through a raw pointer. */
+TH_INLINE th_vector plain_nan(th_vector a) { return th_where(th_is_nan(a), (th_element)NAN, a); }
+
+#define th_exp(a) ((th_vector)SLEEF(exp)(a))
+#define th_log(a) plain_nan(SLEEF(log)(a))
+#define th_sin(a) plain_nan(SLEEF(sin)(a))
+#define th_cos(a) plain_nan(SLEEF(cos)(a))
+#define th_tan(a) plain_nan(SLEEF(tan)(a))
+#define th_asin(a) plain_nan(SLEEF(asin)(a))
+#define th_acos(a) plain_nan(SLEEF(acos)(a))
+#define th_atan(a) plain_nan(SLEEF(atan)(a))
+#define th_atan2(a, b) plain_nan(SLEEF(atan2)(a, b))
+#define th_tanh(a) plain_nan(SLEEF(tanh)(a))
+#define th_pow(a, b) plain_nan(SLEEF(pow)(a, b))
+
+TH_BY_LANE(th_sqrt, LIBM(sqrt))
+TH_BY_LANE(th_floor, LIBM(floor))
+TH_BY_LANE(th_ceil, LIBM(ceil))
+TH_BY_LANE(th_trunc, LIBM(trunc))
+TH_BY_LANE(th_round, LIBM(round))
+TH_BY_LANE_2(th_fmod, LIBM(fmod))
+
+TH_INLINE th_vector th_abs(th_vector a) {
+  return (th_vector)((th_mask)a & ~(th_mask)th_splat((th_element)-0.0));
+}
+
+TH_INLINE th_vector th_divide(th_vector a, th_vector b) { return a / b; }
+
+/* SLEEF overflows early in these, so lanes past `limit` are done again one by one. */
+#define TH_LIMITED(name, limit)                    \
+  static inline th_vector th_##name(th_vector a) { \
+    th_vector result = plain_nan(SLEEF(name)(a));  \
+    for (int i = 0; i < TH_LANES; i++) {           \
+      if (LIBM(fabs)(a[i]) > (limit)) {            \
+        result[i] = LIBM(name)(a[i]);              \
+      }                                            \
+    }                                              \
+    return result;                                 \
+  }
+TH_LIMITED(sinh, TH_REAL_BITS == 32 ? 88 : 709)
+TH_LIMITED(cosh, TH_REAL_BITS == 32 ? 88 : 709)
+TH_LIMITED(log1p, 1e37)
+
+/* The power for an exponent that is the same in every lane. The common ones are exact and quick. */
+TH_INLINE th_vector th_pow_uniform(th_vector a, th_vector exponent) {
+  const th_element p = exponent[0];
+  const th_element magnitude = LIBM(fabs)(p);
+  if (magnitude == 2 || magnitude == 1 || magnitude == 0.5) {
+    const th_vector raised = magnitude == 2 ? a * a : magnitude == 1 ? a : th_sqrt(a);
+    return p < 0 ? 1 / raised : raised;
+  }
+  return p == 3 ? a * a * a : th_pow(a, exponent);
+}
+
+/* a - b * floor(a / b), as Lua has it, so that 1 % 0.1 is 0. Where that formula loses the answer to
+ * rounding, the exact remainder takes its place. */
+TH_INLINE th_element floored_modulus(th_element a, th_element b) {
+  const th_element quotient = a / b;
+  th_element rest = (th_element)(a - b * floor(quotient));
+  if (!(LIBM(fabs)(quotient) < 0x1p16 && rest / b >= 0 && rest / b < 1)) {
+    rest = LIBM(fmod)(a, b);
+    rest = rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+  }
+  return rest == b && isfinite(b) ? 0 : rest;
+}
+TH_BY_LANE_2(th_remainder, floored_modulus)
+
+TH_INLINE th_vector th_shift_left(th_vector a, th_vector count) {
+  return a * th_pow(th_splat(2), count);
+}
+
+TH_INLINE th_vector th_shift_right(th_vector a, th_vector count) {
+  return a / th_pow(th_splat(2), count);
+}

@@ -1,0 +1,153 @@
+/* The loops of each reduction, for one level and one type of source, TH_SOURCE. The vectors hold
+ * the wide type. */
+#include "cpu/loops/loops.h"
+#include "cpu/loops/vector.h"
+
+typedef TH_SOURCE source;
+typedef source source_vector __attribute__((vector_size(TH_LANES * sizeof(source))));
+
+typedef struct reduction {
+  int tensors;
+  th_element identity;
+  th_vector (*combine)(th_vector total, th_vector term);
+  th_vector (*term)(th_vector a, th_vector b, th_vector position, th_vector s);
+} reduction;
+
+TH_INLINE th_vector widen(const void *array, int64_t at, int64_t count) {
+  const source *first = (const source *)array + at;
+  source_vector narrow;
+  if (count == TH_LANES) {
+    memcpy(&narrow, first, sizeof narrow);
+  } else {
+    const th_vector bytes = th_read(first, count * (int64_t)sizeof(source));
+    memcpy(&narrow, &bytes, sizeof narrow);
+  }
+  /* GCC would convert floats in two halves. */
+#if TH_VECTOR_BYTES == 64 && TH_SOURCE_BITS == 32
+  return _mm512_cvtps_pd(narrow);
+#elif TH_VECTOR_BYTES == 32 && TH_SOURCE_BITS == 32
+  return _mm256_cvtps_pd(narrow);
+#else
+  return __builtin_convertvector(narrow, th_vector);
+#endif
+}
+
+TH_INLINE th_vector lane_numbers(void) {
+  static const th_element numbers[8] = {0, 1, 2, 3, 4, 5, 6, 7};
+  return th_read(numbers, TH_VECTOR_BYTES);
+}
+
+TH_INLINE th_vector term_at(reduction rule, const th_terms *terms, int64_t at, int64_t count,
+                            th_vector position) {
+  const th_vector a = widen(terms->a, at, count);
+  const th_vector b = rule.tensors > 1 ? widen(terms->b, at, count) : a;
+  return rule.term(a, b, position, th_splat((th_element)terms->number));
+}
+
+TH_INLINE th_vector total_in_every_lane(const th_scalar *total) {
+  th_element value = 0;
+  memcpy(&value, total, sizeof value);
+  return th_splat(value);
+}
+
+TH_INLINE void start(reduction rule, th_scalar *totals, int64_t count) {
+  for (int64_t i = 0; i < count; i++) {
+    memcpy(&totals[i], &rule.identity, sizeof *totals);
+  }
+}
+
+TH_INLINE void join(reduction rule, th_scalar *total, th_scalar part) {
+  th_write(total, rule.combine(total_in_every_lane(total), total_in_every_lane(&part)),
+           sizeof *total);
+}
+
+TH_INLINE void fold(reduction rule, th_scalar *total, th_terms terms) {
+  enum {
+    CHAINS = 4,
+    STRIDE = CHAINS * TH_LANES
+  }; /* Enough chains to hide an addition's latency. */
+  const th_vector identity = th_splat(rule.identity);
+  th_vector position = lane_numbers() + (th_element)terms.position;
+  th_vector sum = identity;
+  int64_t at = 0;
+  if (terms.count >= STRIDE) {
+    th_vector chains[CHAINS] = {identity, identity, identity, identity};
+    for (; at + STRIDE <= terms.count; at += STRIDE, position += STRIDE) {
+#pragma GCC unroll 4
+      for (int64_t c = 0; c < CHAINS; c++) {
+        chains[c] = rule.combine(chains[c], term_at(rule, &terms, at + c * TH_LANES, TH_LANES,
+                                                    position + (th_element)(c * TH_LANES)));
+      }
+    }
+    sum = rule.combine(rule.combine(chains[0], chains[1]), rule.combine(chains[2], chains[3]));
+  }
+  for (; at < terms.count; at += TH_LANES, position += TH_LANES) {
+    const int64_t count = terms.count - at < TH_LANES ? terms.count - at : TH_LANES;
+    sum = rule.combine(sum, th_blend(lane_numbers() < (th_element)count,
+                                     term_at(rule, &terms, at, count, position), identity));
+  }
+  th_vector result = total_in_every_lane(total);
+  for (int i = 0; i < TH_LANES; i++) {
+    result = rule.combine(result, th_splat(sum[i]));
+  }
+  th_write(total, result, sizeof *total);
+}
+
+TH_INLINE void merge_at(reduction rule, th_scalar *totals, const th_terms *terms, int64_t at,
+                        int64_t count) {
+  const int64_t bytes = count * (int64_t)sizeof *totals;
+  const th_vector term = term_at(rule, terms, at, count, th_splat((th_element)terms->position));
+  th_write(totals + at, rule.combine(th_read(totals + at, bytes), term), bytes);
+}
+
+TH_INLINE void merge(reduction rule, th_scalar *totals, th_terms terms) {
+  int64_t at = 0;
+  for (; at + TH_LANES <= terms.count; at += TH_LANES) {
+    merge_at(rule, totals, &terms, at, TH_LANES);
+  }
+  if (at < terms.count) {
+    merge_at(rule, totals, &terms, at, terms.count - at);
+  }
+}
+
+TH_INLINE void prefix(reduction rule, th_scalar *total, th_terms terms, th_scalar *running) {
+  th_vector sum = total_in_every_lane(total);
+  for (int64_t at = 0; at < terms.count; at++) {
+    const th_vector a = th_splat((th_element)((const source *)terms.a)[at]);
+    sum = rule.combine(sum, rule.term(a, a, th_splat((th_element)(terms.position + at)),
+                                      th_splat((th_element)terms.number)));
+    const th_element value = sum[0];
+    memcpy(running + at, &value, sizeof value);
+  }
+  th_write(total, sum, sizeof *total);
+}
+
+#define REDUCTION_LOOPS(name, tensors, identity, combine, term)                                 \
+  TH_INLINE th_vector term_##name(th_vector a, th_vector b, th_vector position, th_vector s) {  \
+    (void)b, (void)position, (void)s;                                                           \
+    return term;                                                                                \
+  }                                                                                             \
+  static const reduction rule_##name = {tensors, identity, combine, term_##name};               \
+  static void start_##name(th_scalar *totals, int64_t count) {                                  \
+    start(rule_##name, totals, count);                                                          \
+  }                                                                                             \
+  static void join_##name(th_scalar *total, th_scalar part) { join(rule_##name, total, part); } \
+  static void fold_##name(th_scalar *total, const th_terms *terms) {                            \
+    fold(rule_##name, total, *terms);                                                           \
+  }                                                                                             \
+  static void merge_##name(th_scalar *totals, const th_terms *terms) {                          \
+    merge(rule_##name, totals, *terms);                                                         \
+  }                                                                                             \
+  static void prefix_##name(th_scalar *total, const th_terms *terms, th_scalar *running) {      \
+    prefix(rule_##name, total, *terms, running);                                                \
+  }
+#define TH_REDUCTION(name, types, ...) TH_IF_##types(REDUCTION_LOOPS(name, __VA_ARGS__))
+#include "core/reductions.def"
+#undef TH_REDUCTION
+
+const th_reduction_loops TH_TABLE(th_reduction_loops, TH_TYPE)[TH_REDUCTION_COUNT] = {
+#define TH_REDUCTION(name, types, ...)                                                         \
+  TH_IF_##types([TH_REDUCTION_##name] = {start_##name, join_##name, fold_##name, merge_##name, \
+                                         prefix_##name}, )
+#include "core/reductions.def"
+};

@@ -1,0 +1,110 @@
+/* Element-wise kernels: copies, formulas and generated values. */
+#include "cpu/cpu.h"
+
+static void copy_run(char *const *data, const int64_t *step, int64_t count, void *context) {
+  th_cast_loop *const *cast = context;
+  (*cast)(data[0], step[0], data[1], step[1], count);
+}
+
+void th_cpu_copy(const th_plan *plan) {
+  th_cast_loop *cast = th_cpu_loops->cast[plan->type[0]][plan->type[1]];
+  th_walk_elements(plan, copy_run, &cast);
+}
+
+static __attribute__((noinline)) void map_in_blocks(const th_map_task *task, const th_type *types,
+                                                    char *const *data, const int64_t *step,
+                                                    int64_t count) {
+  th_map_loop *loop = th_cpu_loops->map[task->type][task->formula->id];
+  /* A result that stands still and is also `a` must see each of its own updates. */
+  const bool feeds_back = step[0] == 0 && task->formula->tensors > 0 && data[0] == data[1];
+  const int64_t block = feeds_back ? 1 : TH_BLOCK;
+  const bool direct = th_is_packed(task->type, types[0], step[0]);
+  th_block blocks[TH_MAX_OPERANDS];
+  const void *inputs[TH_MAX_OPERANDS - 1] = {NULL};
+  for (int64_t done = 0; done < count; done += block) {
+    const int64_t length = th_smaller(block, count - done);
+    for (int i = 1; i <= task->formula->tensors; i++) {
+      if (step[i] != 0 || done == 0 || feeds_back) {
+        inputs[i - 1] =
+            th_pack(&blocks[i], task->type, types[i], data[i] + done * step[i], step[i], length);
+      }
+    }
+    char *result = data[0] + done * step[0];
+    loop(direct ? result : (char *)blocks, inputs, length, task->numbers);
+    if (!direct) {
+      th_unpack(types[0], result, step[0], task->type, blocks, length);
+    }
+  }
+}
+
+void th_cpu_map_run(const th_map_task *task, const th_type *types, char *const *data,
+                    const int64_t *step, int64_t count) {
+  const void *inputs[TH_MAX_OPERANDS - 1] = {NULL};
+  bool packed = th_is_packed(task->type, types[0], step[0]);
+  for (int i = 1; i <= task->formula->tensors; i++) {
+    packed = packed && th_is_packed(task->type, types[i], step[i]);
+    inputs[i - 1] = data[i];
+  }
+  if (packed) {
+    th_cpu_loops->map[task->type][task->formula->id](data[0], inputs, count, task->numbers);
+  } else {
+    map_in_blocks(task, types, data, step, count);
+  }
+}
+
+typedef struct map_job {
+  const th_plan *plan;
+  const th_map_task *task;
+} map_job;
+
+static void map_run(char *const *data, const int64_t *step, int64_t count, void *context) {
+  const map_job *job = context;
+  th_cpu_map_run(job->task, job->plan->type, data, step, count);
+}
+
+void th_cpu_map(const th_plan *plan, const th_map_task *task) {
+  th_walk_elements(plan, map_run, &(map_job){plan, task});
+}
+
+typedef struct generate_job {
+  th_type result_type, type;
+  th_producer *produce;
+  void *context;
+} generate_job;
+
+static void generate_run(char *const *data, const int64_t *step, int64_t count, void *context) {
+  const generate_job *job = context;
+  th_block block;
+  for (int64_t done = 0; done < count; done += TH_BLOCK) {
+    const int64_t length = th_smaller(TH_BLOCK, count - done);
+    job->produce(block.elements, length, job->context);
+    th_unpack(job->result_type, data[0] + done * step[0], step[0], job->type, &block, length);
+  }
+}
+
+void th_cpu_generate(const th_plan *plan, th_type type, th_producer *produce, void *context) {
+  th_walk_range(plan, 0, plan->count, generate_run,
+                &(generate_job){plan->type[0], type, produce, context});
+}
+
+typedef struct sequence {
+  double first, span, parts;
+  bool whole; /* Counts in 64-bit integers, which stay exact past 2^53. */
+  int64_t next;
+} sequence;
+
+static void produce_sequence(th_scalar *elements, int64_t count, void *context) {
+  sequence *state = context;
+  for (int64_t i = 0; i < count; i++, state->next++) {
+    if (state->whole) {
+      elements[i].integer = (int64_t)state->first + state->next * (int64_t)state->span;
+    } else {
+      elements[i].real = state->first + (double)state->next * state->span / state->parts;
+    }
+  }
+}
+
+void th_cpu_sequence(const th_plan *plan, double first, double span, double parts) {
+  sequence state = {first, span, parts, th_is_integer(plan->type[0]), 0};
+  th_cpu_generate(plan, th_wide_type(plan->type[0]), produce_sequence, &state);
+}

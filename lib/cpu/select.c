@@ -1,0 +1,83 @@
+/* Moving elements by index and by mask. */
+#include "cpu/cpu.h"
+
+typedef struct index_job {
+  const th_plan *plan;
+  int64_t slice_step;
+  bool gathering;
+  bool accumulating;
+} index_job;
+
+static void move_run(const index_job *job, char *picked, int64_t picked_step, char *indexed,
+                     int64_t indexed_step, int64_t count) {
+  const th_type picked_type = job->plan->type[0];
+  const th_type indexed_type = job->plan->type[2];
+  if (job->accumulating) {
+    th_map_task add = {&th_formulas[TH_FORMULA_add], th_compute_type(indexed_type), {{0}}};
+    th_store(add.type, &add.numbers[0], 1);
+    th_cpu_map_run(&add, (th_type[]){indexed_type, indexed_type, picked_type},
+                   (char *[]){indexed, indexed, picked},
+                   (int64_t[]){indexed_step, indexed_step, picked_step}, count);
+  } else if (job->gathering) {
+    th_cpu_loops->cast[picked_type][indexed_type](picked, picked_step, indexed, indexed_step,
+                                                  count);
+  } else {
+    th_cpu_loops->cast[indexed_type][picked_type](indexed, indexed_step, picked, picked_step,
+                                                  count);
+  }
+}
+
+static void index_run(char *const *data, const int64_t *step, int64_t count, void *context) {
+  const index_job job = *(const index_job *)context;
+  const int64_t bytes = th_bytes(job.plan->type[0]);
+  /* Where the index stands still, the whole run belongs to one slice. */
+  const int64_t length = step[1] == 0 ? count : 1;
+  for (int64_t i = 0; i < count; i += length) {
+    char *picked = data[0] + i * step[0];
+    char *indexed =
+        data[2] + i * step[2] + (*(const int64_t *)(data[1] + i * step[1]) - 1) * job.slice_step;
+    if (length > 1 || job.accumulating) {
+      move_run(&job, picked, step[0], indexed, step[2], length);
+    } else {
+      th_copy_element(job.gathering ? picked : indexed, job.gathering ? indexed : picked, bytes);
+    }
+  }
+}
+
+void th_cpu_gather(const th_plan *plan, int64_t step) {
+  th_walk(plan, 1, index_run, &(index_job){plan, step, true, false});
+}
+
+/* On one thread, as indices may repeat. */
+void th_cpu_scatter(const th_plan *plan, int64_t step, bool accumulate) {
+  th_walk_range(plan, 0, plan->count, index_run, &(index_job){plan, step, false, accumulate});
+}
+
+typedef struct mask_job {
+  char *packed;
+  int64_t bytes;
+  bool to_packed;
+} mask_job;
+
+static void mask_run(char *const *data, const int64_t *step, int64_t count, void *context) {
+  mask_job job = *(mask_job *)context;
+  th_scalar nowhere = {0};
+  for (int64_t i = 0; i < count; i++) {
+    /* An unmarked element moves to `nowhere`: a branch on the mask would be mispredicted. */
+    const bool marked = data[1][i * step[1]] != 0;
+    char *const slots[] = {(char *)&nowhere, job.packed};
+    char *const elements[] = {(char *)&nowhere, data[0] + i * step[0]};
+    if (job.to_packed) {
+      th_copy_element(slots[marked], elements[1], job.bytes);
+    } else {
+      memmove(elements[marked], slots[marked], (size_t)job.bytes);
+    }
+    job.packed += marked * job.bytes;
+  }
+  *(mask_job *)context = job;
+}
+
+void th_cpu_masked_move(const th_plan *plan, char *packed, bool to_packed) {
+  th_walk_range(plan, 0, plan->count, mask_run,
+                &(mask_job){packed, th_bytes(plan->type[0]), to_packed});
+}

@@ -1,0 +1,151 @@
+#include "cpu/cpu.h"
+
+/* A share of fewer additions than this takes less time than waking a thread. */
+enum { SHARE_COST = 32768 };
+/* The source lines of a tile stay in cache until every row of the tile has used them. */
+enum { TILE_LENGTH = 128, TILE_ROWS = 32 };
+/* Below this length a run costs more to start than to do. */
+enum { SHORT_RUN = 8 };
+
+int th_threads_for(int64_t count, int64_t cost) {
+  int64_t work = 0;
+  if (__builtin_mul_overflow(count, cost, &work)) {
+    work = INT64_MAX;
+  }
+  const int64_t shares = th_smaller(count, work / SHARE_COST);
+  return shares < 2 ? 1 : (int)th_smaller(shares, th_thread_count());
+}
+
+void th_parallel(int threads, int64_t count, th_task *task, void *context) {
+  if (threads == 1 || count == 1) {
+    for (int64_t number = 0; number < count; number++) {
+      task(number, context);
+    }
+    return;
+  }
+#pragma omp parallel for num_threads(threads) schedule(static)
+  for (int64_t number = 0; number < count; number++) {
+    task(number, context);
+  }
+}
+
+static void move(char **data, const th_plan *plan, int dimension, int64_t positions) {
+  for (int i = 0; i < plan->operands; i++) {
+    data[i] += positions * plan->step[dimension][i];
+  }
+}
+
+void th_walk_range(const th_plan *plan, int64_t begin, int64_t end, th_run *run, void *context) {
+  char *data[TH_MAX_OPERANDS];
+  int64_t at[TH_PLAN_RANK];
+  memcpy(data, plan->data, sizeof data);
+  int64_t rest = begin;
+  at[0] = 0;
+  for (int d = 0; d < plan->rank; d++) {
+    at[d] = rest == 0 ? 0 : rest % plan->size[d];
+    rest = rest == 0 ? 0 : rest / plan->size[d];
+    move(data, plan, d, at[d]);
+  }
+  for (int64_t left = end - begin; left > 0;) {
+    const int64_t count = th_smaller(left, plan->size[0] - at[0]);
+    run(data, plan->step[0], count, context);
+    left -= count;
+    for (int d = 1; left > 0 && d < plan->rank; d++) {
+      move(data, plan, d - 1, -at[d - 1]);
+      at[d - 1] = 0;
+      if (at[d] + 1 < plan->size[d]) {
+        at[d]++;
+        move(data, plan, d, 1);
+        break;
+      }
+    }
+  }
+}
+
+typedef struct walk {
+  const th_plan *plan;
+  th_run *run;
+  void *context;
+  int64_t shares;
+  int along, across; /* The dimensions of a tile's runs and of its rows. */
+} walk;
+
+int64_t th_share_start(int64_t count, int64_t shares, int64_t number) {
+  return count / shares * number + th_smaller(number, count % shares);
+}
+
+static void walk_share(int64_t number, void *context) {
+  const walk *job = context;
+  th_walk_range(job->plan, th_share_start(job->plan->count, job->shares, number),
+                th_share_start(job->plan->count, job->shares, number + 1), job->run, job->context);
+}
+
+void th_walk(const th_plan *plan, int64_t cost, th_run *run, void *context) {
+  const int threads = plan->visit == TH_ROW_MAJOR ? 1 : th_threads_for(plan->count, cost);
+  if (threads > 1) {
+    th_parallel(threads, threads, walk_share, &(walk){plan, run, context, threads, 0, 0});
+  } else if (plan->rank == 1) {
+    run(plan->data, plan->step[0], plan->count, context);
+  } else {
+    th_walk_range(plan, 0, plan->count, run, context);
+  }
+}
+
+static int64_t tile_side(const walk *job, int dimension) {
+  return dimension == job->along ? TILE_LENGTH : dimension == job->across ? TILE_ROWS : 1;
+}
+
+static int64_t tile_count(const walk *job, int dimension) {
+  return (job->plan->size[dimension] - 1) / tile_side(job, dimension) + 1;
+}
+
+static void walk_tile(int64_t number, void *context) {
+  const walk *job = context;
+  const th_plan *plan = job->plan;
+  char *data[TH_MAX_OPERANDS];
+  memcpy(data, plan->data, sizeof data);
+  int64_t length = 0;
+  int64_t rows = 0;
+  for (int d = 0; d < plan->rank; d++) {
+    const int64_t first = number % tile_count(job, d) * tile_side(job, d);
+    const int64_t side = th_smaller(tile_side(job, d), plan->size[d] - first);
+    number /= tile_count(job, d);
+    move(data, plan, d, first);
+    length = d == job->along ? side : length;
+    rows = d == job->across ? side : rows;
+  }
+  for (int64_t row = 0; row < rows; row++) {
+    move(data, plan, job->across, row > 0);
+    job->run(data, plan->step[job->along], length, job->context);
+  }
+}
+
+/* A dimension along which some operand moves in shorter steps than along the innermost, or 0. */
+static int crossing_dimension(const th_plan *plan) {
+  for (int i = 0; i < plan->operands; i++) {
+    int best = 0;
+    for (int d = 1; d < plan->rank; d++) {
+      best = plan->step[d][i] != 0 && plan->step[d][i] < plan->step[best][i] ? d : best;
+    }
+    if (best > 0) {
+      return best;
+    }
+  }
+  return 0;
+}
+
+void th_walk_elements(const th_plan *plan, th_run *run, void *context) {
+  walk job = {plan, run, context, 1, 0, 0};
+  if (plan->rank > 1 && plan->visit == TH_ANY_ORDER) {
+    job.along = plan->size[0] < SHORT_RUN && plan->size[1] > plan->size[0];
+    job.across = job.along == 0 ? crossing_dimension(plan) : 0;
+  }
+  if (job.along == job.across) {
+    th_walk(plan, 1, run, context);
+    return;
+  }
+  for (int d = 0; d < plan->rank; d++) {
+    job.shares *= tile_count(&job, d);
+  }
+  th_parallel(th_threads_for(plan->count, 2), job.shares, walk_tile, &job);
+}

@@ -1,0 +1,26 @@
+/* The one strided loop: it walks a plan, and hands each innermost run to a kernel. */
+#ifndef TH_CPU_WALK_H
+#define TH_CPU_WALK_H
+
+#include "core/plan.h"
+
+/* `count` positions, at which operand i starts at data[i] and moves by step[i] bytes. */
+typedef void th_run(char *const *data, const int64_t *step, int64_t count, void *context);
+
+/* The threads worth starting for `count` positions that each cost `cost` additions. */
+int th_threads_for(int64_t count, int64_t cost);
+
+/* Calls `task` for each number below `count`, in equal shares on up to `threads` threads. */
+typedef void th_task(int64_t number, void *context);
+void th_parallel(int threads, int64_t count, th_task *task, void *context);
+
+/* Positions `begin` to `end - 1`, in the plan's order, on this thread. */
+void th_walk_range(const th_plan *plan, int64_t begin, int64_t end, th_run *run, void *context);
+/* Where share `number` of `shares` begins among `count` positions. */
+int64_t th_share_start(int64_t count, int64_t shares, int64_t number);
+/* Every position, split over threads where the plan allows and the cost deserves it. */
+void th_walk(const th_plan *plan, int64_t cost, th_run *run, void *context);
+/* The same for element-wise work, in tiles where the operands run across each other. */
+void th_walk_elements(const th_plan *plan, th_run *run, void *context);
+
+#endif

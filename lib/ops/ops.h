@@ -1,0 +1,56 @@
+/* What operations share. Each checks, then allocates, and only then writes.
+ *
+ * Inside this layer operands may differ in element type: the kernels convert. */
+#ifndef TH_OPS_H
+#define TH_OPS_H
+
+#include "core/kernels.h"
+#include "core/overlap.h"
+#include "ops/output.h"
+#include "th.h"
+
+/* Checks. Each names the argument in its message. */
+
+/* A usable tensor with the element type and device of `like`. */
+static inline th_status th_expect_like(const char *name, const th_tensor *tensor,
+                                       const th_tensor *like) {
+  return tensor->type == like->type && tensor->device == like->device
+             ? th_usable(tensor)
+             : th_expect_type(name, tensor, like->type, like->device);
+}
+th_status th_expect_rank(const char *name, const th_tensor *tensor, int rank);
+th_status th_expect_real(const char *name, const th_tensor *tensor);
+th_status th_expect_elements(const char *name, const th_tensor *tensor);
+/* Every element from `low` to `high`; NaN is outside. */
+th_status th_expect_within(const char *name, const th_tensor *tensor, double low, double high);
+
+/* Operands. Each function points `*operand` at `spare` only if it has to make something. */
+
+/* The shape of `like`: by pairing in row-major order for an equal count, else by broadcasting. */
+th_status th_conform(const th_tensor **operand, th_tensor *spare, const char *name,
+                     const th_tensor *like);
+/* Memory of its own, if `written` could overlap it. */
+th_status th_detach(const th_tensor **operand, th_tensor *spare, const th_tensor *written);
+/* Contiguous, and of the type of `spare`. */
+th_status th_pack_as(const th_tensor **operand, th_tensor *spare);
+/* Makes `view` show `operand` in the shape that it and `other` broadcast to. */
+th_status th_broadcast(th_tensor *view, const th_tensor *operand, const th_tensor *other);
+/* Makes `view` show the elements of `vector` along `axis` of a shape, repeated over the others. */
+th_status th_spread(th_tensor *view, const th_tensor *vector, th_shape shape, int axis);
+/* Makes `view` show `source` with `axis` first, and the others in their order. */
+th_status th_axis_first(th_tensor *view, const th_tensor *source, int axis);
+
+/* Building blocks */
+
+/* th_copy where nothing can fail: the shapes are equal, and the memory is apart. */
+void th_copy_apart(const th_tensor *result, const th_tensor *source);
+/* th_pointwise without the checks of type. It computes in the type of the first input. */
+th_status th_map(th_formula_id id, th_tensor *result, th_operands inputs, double s, double t);
+/* A reduction of usable operands of one shape that are not empty; `b` may be NULL. */
+th_scalar th_total(th_reduction reduction, const th_tensor *a, const th_tensor *b, double number);
+double th_total_value(th_reduction reduction, const th_tensor *a, const th_tensor *b);
+/* The same along `axis`, into a result of the reduced shape that overlaps neither. */
+void th_total_along(const th_tensor *result, th_reduction reduction, const th_tensor *a,
+                    const th_tensor *b, int axis, double number);
+
+#endif
