@@ -1,0 +1,50 @@
+/* What Lua calls through the FFI beside the public functions. Each is inlined into its shim. */
+#ifndef TH_LUA_ACCESS_H
+#define TH_LUA_ACCESS_H
+
+#include <math.h>
+#include <th.h>
+
+#define TH_LUA_API static inline
+
+/* LuaJIT keeps its other values in the spare bits of NaNs, so it must only ever get the plain one.
+ */
+static inline double lua_safe(double number) { return isnan(number) ? NAN : number; }
+
+/* Fractions are cut. What is no position at all becomes 0, which is never in range. */
+static inline int64_t position_from(double number) {
+  return fabs(number) < 0x1p63 ? (int64_t)number : 0;
+}
+
+/* One call reads or writes an element. NaN or false sends Lua to the general path, which tells a
+ * slice from a real NaN from an error. */
+
+TH_LUA_API double th_lua_peek_at(const th_tensor *tensor, int rank, double i, double j, double k,
+                                 double l) {
+  double value = NAN;
+  const int64_t at[] = {position_from(i), position_from(j), position_from(k), position_from(l)};
+  return tensor->rank == rank && th_tensor_get(&value, tensor, rank, at) == TH_OK ? value : NAN;
+}
+
+TH_LUA_API bool th_lua_poke_at(th_tensor *tensor, int rank, double i, double j, double k, double l,
+                               double value) {
+  const int64_t at[] = {position_from(i), position_from(j), position_from(k), position_from(l)};
+  return tensor->rank == rank && th_tensor_put(tensor, rank, at, value) == TH_OK;
+}
+
+TH_LUA_API double th_lua_peek(const th_tensor *tensor, double i) {
+  return th_lua_peek_at(tensor, 1, i, 0, 0, 0);
+}
+
+TH_LUA_API bool th_lua_poke(th_tensor *tensor, double i, double value) {
+  return th_lua_poke_at(tensor, 1, i, 0, 0, 0, value);
+}
+
+/* The object behind a userdata of any kind. */
+TH_LUA_API void *th_lua_object(void *handle) { return *(void **)handle; }
+
+TH_LUA_API int64_t th_lua_offset(const th_tensor *tensor) { return tensor->offset; }
+
+TH_LUA_API bool th_lua_has_storage(const th_tensor *tensor) { return tensor->storage != NULL; }
+
+#endif

@@ -1,0 +1,88 @@
+-- luajit generate.lua SHIMS.c HEADER.lua PUBLIC.h...
+--
+-- The FFI passes a userdata as the address of its payload, which here is a pointer to the object.
+-- For each public function this writes a C shim that follows that pointer, and its FFI declaration.
+
+local HANDLES =
+  { th_tensor = true, th_storage = true, th_generator = true, th_file = true, th_allocator = true }
+local PLAIN = { bool = true, char = true, double = true, int = true, int64_t = true, void = true }
+
+---@param path string
+---@return string
+local function readWithoutComments(path)
+  local file = assert(io.open(path))
+  local text = file:read('*a')
+  file:close()
+  return (text:gsub('/%*.-%*/', ''):gsub('\n#[^\n]*', ''):gsub('%s+', ' '))
+end
+
+---@param declared string A C type, such as "const th_tensor *".
+---@return string shown What the FFI sees: our enums as ints, and our pointers as `void *`.
+---@return boolean isHandle
+local function translate(declared)
+  local base, stars = declared:gsub('const ', ''):match('^([%w_]+) ?(%**)')
+  if PLAIN[base] then
+    return declared, false
+  end
+  return stars == '' and 'int ' or 'void *', stars == '*' and HANDLES[base] ~= nil
+end
+
+local shims = { '/* Made by generate.lua. */\n#include "access.h"\n' }
+local declarations, structures = {}, {}
+
+---@param result string
+---@param name string
+---@param list string
+local function addFunction(result, name, list)
+  local parameters, arguments, afterwards = {}, {}, ''
+  for declared, parameter in (list .. ','):gmatch(' ?([^,]-[ *])([%w_]+),') do
+    local shown, isHandle = translate(declared)
+    parameters[#parameters + 1] = shown .. parameter
+    arguments[#arguments + 1] = isHandle and ('%s ? *(void **)%s : NULL'):format(parameter, parameter)
+      or parameter
+    if shown == 'double *' then
+      afterwards = afterwards .. ('*%s = lua_safe(*%s); '):format(parameter, parameter)
+    end
+  end
+  -- A 64-bit integer would come back boxed.
+  local shown = result == 'int64_t ' and 'double ' or translate(result)
+  local signature = ('(%s)'):format(#parameters > 0 and table.concat(parameters, ', ') or 'void')
+  local shim = shown .. 'shim_' .. name .. signature
+  local body = ('%s(%s);'):format(name, table.concat(arguments, ', '))
+  if shown ~= 'void ' then
+    local returned = result == 'double ' and 'lua_safe(returned)' or 'returned'
+    body = ('%sreturned = (%s)%s %sreturn %s;'):format(shown, shown, body, afterwards, returned)
+  end
+  shims[#shims + 1] = ('TH_API %s;\n%s { %s }'):format(shim, shim, body)
+  declarations[#declarations + 1] = ('%s%s%s asm("shim_%s");'):format(shown, name, signature, name)
+end
+
+for i = 3, #arg do
+  local text = readWithoutComments(arg[i])
+  for body in text:gmatch('enum [%w_]* ?(%b{})') do
+    declarations[#declarations + 1] = ('enum %s;'):format(body)
+  end
+  for name, body in text:gmatch('struct (th_%l+) (%b{});') do
+    structures[#structures + 1] = ('%s = %q,'):format(name, body)
+  end
+  for result, name, list in text:gmatch('TH_[%u_]*API ([%w_ ]-[ *])([%w_]+)%((.-)%)') do
+    addFunction(result, name, list)
+  end
+end
+
+---@param path string
+---@param text string
+local function write(path, text)
+  local file = assert(io.open(path, 'w'))
+  assert(file:write(text, '\n'))
+  assert(file:close())
+end
+
+write(arg[1], table.concat(shims, '\n'))
+write(
+  arg[2],
+  ('-- Made by generate.lua.\nreturn {\nfunctions = [[\n%s\n]],\n%s\n}'):format(
+    table.concat(declarations, '\n'),
+    table.concat(structures, '\n')
+  )
+)

@@ -1,0 +1,203 @@
+/* Userdata that hold one reference to an object of the library.
+ *
+ * Another finaliser can still reach a finalised userdata, so a handle never dangles: without an
+ * object of its own it points at a placeholder, which is empty and cannot change. */
+#include <pthread.h>
+
+#include "native.h"
+
+typedef enum kind { TENSOR, STORAGE, GENERATOR, FILE_HANDLE, ALLOCATOR, KIND_COUNT } kind;
+
+/* One for each Lua state. */
+typedef struct pressure {
+  int64_t baseline; /* The least memory in use since the last collection. */
+} pressure;
+
+/* The first upvalue of a class's functions. The second is its metatable. */
+typedef struct binding {
+  kind kind;
+  th_type type;
+  void *placeholder;
+  pressure *pressure;
+} binding;
+
+static void *placeholders[KIND_COUNT][TH_TYPE_COUNT];
+static bool placeholders_ready;
+
+static void make_placeholders(void) {
+  th_generator *generator = NULL;
+  bool ready = th_generator_new(&generator) == TH_OK;
+  placeholders[GENERATOR][0] = generator;
+  for (th_type type = 0; ready && type < TH_TYPE_COUNT; type++) {
+    th_tensor *tensor = NULL;
+    th_storage *storage = NULL;
+    ready = th_tensor_new(&tensor, type, th_cpu()) == TH_OK &&
+            th_storage_wrap(&storage, type, th_cpu(), NULL, 0, NULL) == TH_OK;
+    if (ready) {
+      th_tensor_freeze(tensor);
+    }
+    placeholders[TENSOR][type] = tensor;
+    placeholders[STORAGE][type] = storage;
+  }
+  placeholders_ready = ready;
+}
+
+static void release(const binding *class, void *object) {
+  if (object == class->placeholder) {
+    return;
+  }
+  switch (class->kind) {
+    case TENSOR: th_tensor_release(object); break;
+    case STORAGE: th_storage_release(object); break;
+    case GENERATOR: th_generator_free(object); break;
+    case FILE_HANDLE: th_file_free(object); break;
+    default: break;
+  }
+}
+
+/* The collector sees only the few bytes of a userdata, so it is run once storages have grown by
+ * enough to pay for a collection. */
+static void relieve(lua_State *state, pressure *memory) {
+  const int64_t least_growth = INT64_C(64) << 20U;
+  const int64_t in_use = th_memory_in_use();
+  const int64_t growth = in_use - memory->baseline;
+  if (growth < 0) {
+    memory->baseline = in_use;
+  } else if (growth > least_growth && growth > memory->baseline / 2 &&
+             growth > INT64_C(2048) * lua_gc(state, LUA_GCCOUNT, 0)) {
+    memory->baseline = in_use; /* A finaliser may make tensors too. */
+    lua_gc(state, LUA_GCCOLLECT, 0);
+    memory->baseline = th_memory_in_use();
+  }
+}
+
+static void **push_handle(lua_State *state, const binding *class) {
+  void **handle = lua_newuserdata(state, sizeof *handle);
+  *handle = class->placeholder;
+  lua_pushvalue(state, lua_upvalueindex(2));
+  lua_setmetatable(state, -2);
+  return handle;
+}
+
+static const binding *class_of(lua_State *state) {
+  return lua_touserdata(state, lua_upvalueindex(1));
+}
+
+/* A tensor starts empty. The other kinds get their object from a constructor of the library. */
+static void start_empty(lua_State *state, const binding *class, void **handle) {
+  th_tensor *tensor = NULL;
+  if (class->kind == TENSOR) {
+    if (th_tensor_new(&tensor, class->type, th_cpu()) != TH_OK) {
+      luaL_error(state, "%s", th_last_error());
+    }
+    *handle = tensor;
+  }
+}
+
+static int create(lua_State *state) {
+  const binding *class = class_of(state);
+  relieve(state, class->pressure);
+  start_empty(state, class, push_handle(state, class));
+  return 1;
+}
+
+static void **own_handle(lua_State *state) {
+  if (lua_type(state, 1) != LUA_TUSERDATA || !lua_getmetatable(state, 1) ||
+      !lua_rawequal(state, -1, lua_upvalueindex(2))) {
+    lua_getfield(state, lua_upvalueindex(2), "__typename");
+    luaL_typerror(state, 1, lua_tostring(state, -1));
+  }
+  return lua_touserdata(state, 1);
+}
+
+static int finalise(lua_State *state) {
+  const binding *class = class_of(state);
+  void **handle = own_handle(state);
+  void *object = *handle;
+  *handle = class->placeholder;
+  release(class, object);
+  return 0;
+}
+
+static int tag_of(const binding *class) {
+  return (int)class->kind * TH_TYPE_COUNT + (int)class->type;
+}
+
+static int retain(lua_State *state) {
+  const binding *class = class_of(state);
+  void *object = *own_handle(state);
+  if (!th_lua_lend(object, tag_of(class))) {
+    return luaL_error(state, "retain: not enough memory");
+  }
+  if (object != class->placeholder && class->kind == TENSOR) {
+    th_tensor_retain(object);
+  } else if (object != class->placeholder) {
+    th_storage_retain(object);
+  }
+  return 0;
+}
+
+/* Undoes a retain if there is one, and otherwise gives up the userdata's own reference. */
+static int free_reference(lua_State *state) {
+  const binding *class = class_of(state);
+  void **handle = own_handle(state);
+  if (th_lua_reclaim(*handle, tag_of(class))) {
+    release(class, *handle);
+  } else if (*handle != class->placeholder) {
+    finalise(state);
+    start_empty(state, class, handle);
+  }
+  return 0;
+}
+
+/* adopt(address, trusted): a userdata that takes over a retained reference, or nothing. A trusted
+ * address may also be that of an object that foreign code has made. */
+static int adopt(lua_State *state) {
+  const binding *class = class_of(state);
+  const double address = luaL_checknumber(state, 1);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): Lua holds addresses as numbers.
+  void *object = address > 0 && address < 0x1p53 ? (void *)(uintptr_t)address : NULL;
+  const bool trusted = lua_toboolean(state, 2) && object != NULL;
+  void **handle = push_handle(state, class);
+  if (!th_lua_reclaim(object, tag_of(class)) && !trusted) {
+    return 0;
+  }
+  *handle = object;
+  return 1;
+}
+
+static pressure *pressure_of(lua_State *state) {
+  static const char key[] = "torch.native.pressure";
+  lua_getfield(state, LUA_REGISTRYINDEX, key);
+  pressure *memory = lua_touserdata(state, -1);
+  lua_pop(state, 1);
+  if (memory == NULL) {
+    memory = lua_newuserdata(state, sizeof *memory);
+    memory->baseline = th_memory_in_use();
+    lua_setfield(state, LUA_REGISTRYINDEX, key);
+  }
+  return memory;
+}
+
+int th_lua_bind(lua_State *state) {
+  static const char *const kinds[] = {"tensor", "storage", "generator", "file", "allocator", NULL};
+  static const luaL_Reg functions[] = {{"create", create}, {"finalise", finalise},
+                                       {"retain", retain}, {"free", free_reference},
+                                       {"adopt", adopt},   {NULL, NULL}};
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  luaL_checktype(state, 1, LUA_TTABLE);
+  const kind chosen = (kind)luaL_checkoption(state, 2, NULL, kinds);
+  const lua_Integer type = luaL_optinteger(state, 3, 0);
+  luaL_argcheck(state, type >= 0 && type < TH_TYPE_COUNT, 3, "element type expected");
+  pthread_once(&once, make_placeholders);
+  if (!placeholders_ready) {
+    return luaL_error(state, "torch cannot start: %s", th_last_error());
+  }
+  pressure *memory = pressure_of(state);
+  lua_newtable(state);
+  *(binding *)lua_newuserdata(state, sizeof(binding)) =
+      (binding){chosen, (th_type)type, placeholders[chosen][type], memory};
+  lua_pushvalue(state, 1);
+  luaL_setfuncs(state, functions, 2);
+  return 1;
+}

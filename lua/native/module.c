@@ -1,0 +1,51 @@
+/* torch.native: the little that the FFI cannot do, or cannot do portably. */
+#include <dlfcn.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "native.h"
+
+static double seconds_on(clockid_t clock) {
+  struct timespec now;
+  clock_gettime(clock, &now);
+  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+static int now(lua_State *state) {
+  lua_pushnumber(state, seconds_on(CLOCK_REALTIME));
+  return 1;
+}
+
+/* times(): steady, user and system seconds. */
+static int times(lua_State *state) {
+  struct rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  lua_pushnumber(state, seconds_on(CLOCK_MONOTONIC));
+  lua_pushnumber(state, (double)usage.ru_utime.tv_sec + (double)usage.ru_utime.tv_usec * 1e-6);
+  lua_pushnumber(state, (double)usage.ru_stime.tv_sec + (double)usage.ru_stime.tv_usec * 1e-6);
+  return 3;
+}
+
+static int is_terminal(lua_State *state) {
+  FILE *stream = *(FILE **)luaL_checkudata(state, 1, "FILE*");
+  lua_pushboolean(state, stream != NULL && isatty(fileno(stream)));
+  return 1;
+}
+
+int luaopen_torch_native(lua_State *state) {
+  static const luaL_Reg functions[] = {{"bind", th_lua_bind},
+                                       {"now", now},
+                                       {"times", times},
+                                       {"isTerminal", is_terminal},
+                                       {NULL, NULL}};
+  luaL_newlib(state, functions);
+  Dl_info module;
+  if (dladdr(functions, &module) == 0) {
+    return luaL_error(state, "torch.native cannot find its own file");
+  }
+  lua_pushstring(state, module.dli_fname);
+  lua_setfield(state, -2, "path");
+  return 1;
+}

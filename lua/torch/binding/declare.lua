@@ -1,0 +1,205 @@
+---Public functions from their signatures. The function form, the method form, argument errors and
+---the reference all come from one declaration.
+local dispatch = require('torch.binding.dispatch')
+local errors = require('torch.binding.errors')
+local parameters = require('torch.binding.parameters')
+local torch = require('torch.public')
+local types = require('torch.binding.types')
+
+---@class torch.Declaration
+---@field [integer] torch.Overload Tried in order.
+---@field doc string
+---@field selfIsResult? boolean The method writes to self, which is also the operand if none is given.
+---@field methods? torch.Overload[] The method's overloads, where they are not the function's.
+---@field lenient? boolean As in a plain Lua function, extra arguments are ignored and nil means the default.
+---@field skipsFirst? boolean The first argument is supplied by the package, and is not shown.
+
+---@class torch.Entry What the reference says about one public function.
+---@field name string
+---@field topic string
+---@field doc string
+---@field signatures string[]
+
+local declare = {
+  ---@type (fun(): torch.Entry)[]
+  entries = {},
+}
+
+local topic = ''
+
+---Names the section of the reference that the next declarations belong to.
+---@param title string
+function declare.topic(title)
+  topic = title
+end
+
+---@param name string
+---@param overload torch.Overload
+---@param skipsFirst? boolean
+---@return string
+local function signatureOf(name, overload, skipsFirst)
+  local words = {}
+  for i, parameter in ipairs(overload) do
+    if not parameter.hidden and not (i == 1 and skipsFirst) then
+      local word = ('%s: %s'):format(parameter.name, parameter.text)
+      if parameter.default ~= nil and type(parameter.default) ~= 'userdata' then
+        word = word .. ' = ' .. types.describe(parameter.default):gsub('"', "'")
+      end
+      words[#words + 1] = parameter.optional and '[' .. word .. ']' or word
+    end
+  end
+  return ('%s(%s)'):format(name, table.concat(words, ', '))
+end
+
+---@param name string
+---@param overloads torch.Overload[]
+---@param skipsFirst? boolean
+---@return string[]
+local function signaturesOf(name, overloads, skipsFirst)
+  local signatures = {}
+  for _, overload in ipairs(overloads) do
+    -- Overloads on plain numbers are no use as methods.
+    local first = overload[overload[1] and overload[1].hidden and 2 or 1]
+    if not (name:find(':') and first and first.text ~= 'Tensor' and not first.constant) then
+      local skips = skipsFirst or (name:find(':') and not first.optional and first == overload[1])
+      signatures[#signatures + 1] = signatureOf(name, overload, skips)
+    end
+  end
+  return signatures
+end
+
+---The slow path: numeric strings count as numbers, and a last type name chooses the result's type.
+---@param arguments any[]
+---@param count integer
+---@param overloads torch.Overload[]
+---@return any[]? reread
+local function reread(arguments, count, overloads)
+  local reading, changed = {}, false
+  for i = 1, count do
+    reading[i] = type(arguments[i]) == 'string' and tonumber(arguments[i]) or arguments[i]
+    changed = changed or type(reading[i]) ~= type(arguments[i])
+  end
+  local element, first = types.named(arguments[count]), overloads[1][1]
+  if element and first and first.creates and not types.ofTensor(arguments[1]) then
+    return { element.newTensor(), unpack(reading, 1, count - 1) }
+  end
+  return changed and reading or nil
+end
+
+---@param name string
+---@param overloads torch.Overload[]
+---@param declaration torch.Declaration
+---@return function
+local function compile(name, overloads, declaration)
+  local compiled
+  compiled = dispatch.compile(name, overloads, declaration.lenient or false, function(...)
+    local arguments, count = { ... }, select('#', ...)
+    while count > 0 and arguments[count] == nil do
+      count = count - 1
+    end
+    local reading = reread(arguments, count, overloads)
+    if reading then
+      return compiled(unpack(reading, 1, count))
+    end
+    local given, expected = {}, {}
+    for i = declaration.skipsFirst and 2 or 1, math.min(count, 12) do
+      given[#given + 1] = types.describe(arguments[i])
+    end
+    for i, overload in ipairs(overloads) do
+      expected[i] = signatureOf('\n  ', overload, declaration.skipsFirst)
+    end
+    errors.raise(
+      name,
+      'got the arguments (%s), expected%s%s',
+      table.concat(given, ', '),
+      #expected > 1 and ' one of' or '',
+      table.concat(expected)
+    )
+  end)
+  return compiled
+end
+
+---@param declaration torch.Declaration
+---@return torch.Overload[]
+local function methodOverloads(declaration)
+  if declaration.methods or not declaration.selfIsResult then
+    return declaration.methods or declaration
+  end
+  local overloads = {}
+  for i, overload in ipairs(declaration) do
+    overloads[i] = parameters.with(overload --[[@as any]], {})
+    for j, parameter in ipairs(overload) do
+      if parameter.isOperand or (j == 1 and parameter.creates) then
+        overloads[i][j] = parameters.with(parameter, { optional = j > 1 })
+      end
+    end
+  end
+  return overloads
+end
+
+---Puts a function under `key` in each holder. It is compiled at its first call.
+---@param holders table[]
+---@param key string
+---@param name string
+---@param declaration torch.Declaration
+---@return function
+function declare.into(holders, key, name, declaration)
+  local function overloads()
+    return name:find(':') and methodOverloads(declaration) or declaration
+  end
+  local compiled
+  local function stub(...)
+    if not compiled then
+      compiled = compile(name, overloads(), declaration)
+      for _, holder in ipairs(holders) do
+        rawset(holder, key, rawget(holder, key) == stub and compiled or rawget(holder, key))
+      end
+    end
+    return compiled(...)
+  end
+  for _, holder in ipairs(holders) do
+    rawset(holder, key, stub)
+  end
+  local section = topic
+  declare.entries[#declare.entries + 1] = function()
+    local signatures = signaturesOf(name, overloads(), declaration.skipsFirst)
+    return { name = name, topic = section, doc = declaration.doc, signatures = signatures }
+  end
+  return stub
+end
+
+local tensorClasses, storageClasses = {}, {}
+for i, element in ipairs(types.all) do
+  tensorClasses[i], storageClasses[i] = element.tensorClass, element.storageClass
+end
+
+---torch.NAME
+---@param name string
+---@param declaration torch.Declaration
+function declare.func(name, declaration)
+  declare.into({ torch }, name, 'torch.' .. name, declaration)
+end
+
+---Tensor:NAME
+---@param name string
+---@param declaration torch.Declaration
+function declare.method(name, declaration)
+  declare.into(tensorClasses, name, 'Tensor:' .. name, declaration)
+end
+
+---Storage:NAME
+---@param name string
+---@param declaration torch.Declaration
+function declare.storageMethod(name, declaration)
+  declare.into(storageClasses, name, 'Storage:' .. name, declaration)
+end
+
+---torch.NAME and Tensor:NAME
+---@param name string
+---@param declaration torch.Declaration
+function declare.both(name, declaration)
+  declare.func(name, declaration)
+  declare.method(name, declaration)
+end
+
+return declare

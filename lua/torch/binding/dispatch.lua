@@ -1,0 +1,224 @@
+---Turns overloads into a Lua function that tests its arguments in straight lines. Walking the
+---overloads at run time would abort the JIT's traces.
+local errors = require('torch.binding.errors')
+local ffi = require('ffi')
+local lists = require('torch.binding.lists')
+local types = require('torch.binding.types')
+
+---Parameters, and one function that gets their values.
+---@class torch.Overload
+---@field [integer] torch.Parameter
+---@field call? function Returns a status. The written parameters are the results.
+---@field number? function Returns a status, and writes the result through an extra first argument.
+---@field truth? function The same, for a result that is true unless zero.
+---@field run? function Returns the results.
+
+---An overload with a choice of which optional parameters are given.
+---@class torch.Variant
+---@field overload torch.Overload
+---@field positions table<integer, integer> The argument for each parameter that has one.
+---@field count integer
+
+local dispatch = {}
+
+local out = ffi.new('double[1]')
+
+---@param number number
+---@return number
+local function truncate(number)
+  return number < 0 and math.ceil(number) or math.floor(number)
+end
+
+---In Torch7's order, which gives an argument to the earliest optional parameter that can take it.
+---@param overload torch.Overload
+---@param variants torch.Variant[]
+local function addVariants(overload, variants)
+  local optionals = 0
+  for _, parameter in ipairs(overload) do
+    optionals = optionals + (parameter.optional and not parameter.hidden and 1 or 0)
+  end
+  for choice = 0, 2 ^ optionals - 1 do
+    local variant, bits = { overload = overload, positions = {}, count = 0 }, choice
+    for i, parameter in ipairs(overload) do
+      local given = not parameter.optional
+      if parameter.optional and not parameter.hidden then
+        given, bits = bits % 2 == 1, math.floor(bits / 2)
+      end
+      if given then
+        variant.count = variant.count + 1
+        variant.positions[i] = variant.count
+      end
+    end
+    variants[#variants + 1] = variant
+  end
+end
+
+---Source under construction. Values reach it as upvalues, never as text.
+---@class torch.Source
+---@field lines string[]
+---@field constants any[]
+---@field names table<any, string>
+local Source = {}
+Source.__index = Source
+
+---@param format string
+---@param ... any
+function Source:add(format, ...)
+  self.lines[#self.lines + 1] = format:format(...)
+end
+
+---@param value any
+---@return string
+function Source:constant(value)
+  if value == nil or type(value) == 'boolean' then
+    return tostring(value)
+  elseif not self.names[value] then
+    self.constants[#self.constants + 1] = value
+    self.names[value] = 'c' .. #self.constants
+  end
+  return self.names[value]
+end
+
+---@param variant torch.Variant
+---@param lenient boolean
+---@return string condition, string element Source for the test, and for the call's element type.
+function Source:conditionOf(variant, lenient)
+  local tests, element, lead = { 'true' }, nil, {}
+  for i, parameter in ipairs(variant.overload) do
+    local at = variant.positions[i]
+    if at then
+      local test = parameter.test:gsub('%$(%a)', function(word)
+        return word == 'c' and self:constant(parameter.constant) or word .. at
+      end)
+      if lead[parameter.typed] then
+        test = ('k%d == k%d'):format(at, lead[parameter.typed])
+      elseif parameter.typed then
+        local own = ('%s[k%d]'):format(self:constant(parameter.constant), at)
+        test, element = element and own .. ' == ' .. element or test, element or own
+        lead[parameter.typed] = at
+      elseif lenient and parameter.optional and not parameter.creates then
+        test = ('(a%d == nil or %s)'):format(at, test)
+      end
+      tests[#tests + 1] = test
+    end
+  end
+  return table.concat(tests, ' and '), element or self:constant(types) .. '.default'
+end
+
+---Binds each parameter to a local.
+---@param variant torch.Variant
+---@param element string
+---@param lenient boolean
+---@return string arguments, string results
+function Source:bind(variant, element, lenient)
+  local arguments, results = {}, {}
+  for i, parameter in ipairs(variant.overload) do
+    local at, value = variant.positions[i], 'v' .. i
+    if parameter.isList then
+      value = 'count, list'
+    elseif at then
+      self:add('local %s = a%d', value, at)
+      if lenient and parameter.default ~= nil then
+        self:add('if %s == nil then %s = %s end', value, value, self:constant(parameter.default))
+      end
+      if parameter.isInteger and variant.overload.run then
+        self:add('%s = %s and %s(%s)', value, value, self:constant(truncate), value)
+      end
+    elseif parameter.creates then
+      local of = parameter.creates == true and element or self:constant(parameter.creates)
+      self:add('local %s = %s.newTensor()', value, of)
+    else
+      value = parameter.isOperand and 'a1' or self:constant(parameter.default)
+    end
+    arguments[i] = value
+    results[#results + 1] = parameter.returned and value or nil
+  end
+  return table.concat(arguments, ', '), table.concat(results, ', ')
+end
+
+---@param variant torch.Variant
+---@param name string
+---@param lenient boolean
+function Source:addVariant(variant, name, lenient)
+  local overload = variant.overload
+  local condition, element = self:conditionOf(variant, lenient)
+  self:add('if %s then', condition)
+  local listed = #overload > 0 and overload[#overload].isList
+  if listed then
+    local reader = self:constant(lists.fromArguments)
+    self:add('local count, list = %s(select(%d, ...)) if count then', reader, variant.count)
+  end
+  local arguments, results = self:bind(variant, element, lenient)
+  if overload.run then
+    self:add('return %s(%s)', self:constant(overload.run), arguments)
+  else
+    local call = self:constant(overload.call or overload.number or overload.truth)
+    if not overload.call then
+      arguments = self:constant(out) .. (arguments ~= '' and ', ' or '') .. arguments
+      results = self:constant(out) .. (overload.truth and '[0] ~= 0' or '[0]')
+    end
+    self:add('local status = %s(%s)', call, arguments)
+    local recover = ('%s(%s, status, %s'):format(self:constant(errors.recover), self:constant(name), call)
+    self:add('if status ~= 0 then %s, %s) end', recover, arguments)
+    self:add('return %s', results)
+  end
+  self:add(listed and 'end end' or 'end')
+end
+
+---@param count integer
+function Source:classify(count)
+  for at = 1, count do
+    self:add("local k%d = type(a%d) if k%d == 'userdata' then", at, at, at)
+    self:add('k%d = getmetatable(a%d) end', at, at)
+  end
+end
+
+---@param name string
+---@param overloads torch.Overload[]
+---@param lenient boolean Ignore arguments past the longest overload, and take nil for a default.
+---@param unmatched function Gets the arguments when no overload fits.
+---@return function
+function dispatch.compile(name, overloads, lenient, unmatched)
+  local variants, byCount, listed, longest = {}, {}, {}, 0
+  for _, overload in ipairs(overloads) do
+    addVariants(overload, variants)
+  end
+  for _, variant in ipairs(variants) do
+    local last = variant.overload[#variant.overload]
+    byCount[variant.count] = byCount[variant.count] or {}
+    table.insert(last and last.isList and listed or byCount[variant.count], variant)
+    longest = math.max(longest, variant.count)
+  end
+
+  local source = setmetatable({ lines = {}, constants = {}, names = {} }, Source)
+  local names = {}
+  for at = 1, longest + 1 do
+    names[at] = 'a' .. at
+  end
+  local arguments = table.concat(names, ', ')
+  source:add(listed[1] and 'return function(...) local %s = ...' or 'return function(%s)', arguments)
+  -- The last argument that is not nil gives the count.
+  source:add('if %s then', lenient and not listed[1] and 'false' or names[longest + 1] .. ' ~= nil')
+  for count = longest, 0, -1 do
+    source:add(count > 0 and 'elseif a%d ~= nil then' or 'else', count)
+    source:classify(byCount[count] and byCount[count][1] and count or 0)
+    for _, variant in ipairs(byCount[count] or {}) do
+      source:addVariant(variant, name, lenient)
+    end
+  end
+  source:add('end')
+  source:classify(listed[1] and longest or 0)
+  for _, variant in ipairs(listed) do
+    source:addVariant(variant, name, lenient)
+  end
+  source:add('return %s(%s) end', source:constant(unmatched), listed[1] and '...' or arguments)
+
+  local locals = { 'type', 'getmetatable', 'select' }
+  for i = 1, #source.constants do
+    locals[i + 3] = 'c' .. i
+  end
+  local text = ('local %s = ...\n'):format(table.concat(locals, ', ')) .. table.concat(source.lines, '\n')
+  return assert(loadstring(text, errors.GENERATED))(type, getmetatable, select, unpack(source.constants))
+end
+
+return dispatch

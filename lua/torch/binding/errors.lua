@@ -1,0 +1,84 @@
+---Errors that name the function and point at the caller's line.
+local C = require('torch.binding.library')
+local ffi = require('ffi')
+
+local errors = {}
+
+---The chunk name of generated functions.
+errors.GENERATED = '=[torch]'
+
+local PACKAGE_FOLDER = debug.getinfo(1, 'S').source:match('^(.*)binding/errors%.lua$')
+
+---@param source string A chunk name.
+---@return boolean
+function errors.isOwnSource(source)
+  return source == errors.GENERATED or source:sub(1, #PACKAGE_FOLDER) == PACKAGE_FOLDER
+end
+
+---@param name string The public function, such as "torch.add".
+---@param format string
+---@param ... any
+function errors.raise(name, format, ...)
+  local level = 2
+  local frame = debug.getinfo(level, 'S')
+  while frame and (frame.what == 'C' or errors.isOwnSource(frame.source)) do
+    level = level + 1
+    frame = debug.getinfo(level, 'S')
+  end
+  error(name .. ': ' .. format:format(...), frame and level or 0)
+end
+
+---@param name string
+function errors.raiseLast(name)
+  errors.raise(name, '%s', ffi.string(C.th_last_error()))
+end
+
+---Repeats a call that ran out of memory or descriptors, which dropped objects may be holding. That
+---is safe because a failed call has changed nothing.
+---@param status integer What `call(...)` gave.
+---@param call function
+---@param ... any
+---@return integer status
+function errors.retry(status, call, ...)
+  if status ~= C.TH_EXHAUSTED then
+    return status
+  end
+  collectgarbage()
+  return (call(...))
+end
+
+---Follows a call that gave a failing status, and returns only if repeating it succeeds.
+---@param name string
+---@param status integer
+---@param call function
+---@param ... any
+function errors.recover(name, status, call, ...)
+  if errors.retry(status, call, ...) ~= 0 then
+    errors.raiseLast(name)
+  end
+end
+
+---Calls a function that returns a status.
+---@param name string
+---@param call function
+---@param ... any
+function errors.check(name, call, ...)
+  local status = call(...)
+  if status ~= 0 then
+    errors.recover(name, status, call, ...)
+  end
+end
+
+local out = ffi.new('double[1]')
+
+---Calls a function that returns a status, and writes a number through its first argument.
+---@param name string
+---@param call function
+---@param ... any
+---@return number
+function errors.number(name, call, ...)
+  errors.check(name, call, out, ...)
+  return out[0]
+end
+
+return errors

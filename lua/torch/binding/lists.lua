@@ -1,0 +1,72 @@
+---Lists of whole numbers, such as sizes, on their way between Lua and C.
+local C = require('torch.binding.library')
+local errors = require('torch.binding.errors')
+local ffi = require('ffi')
+local types = require('torch.binding.types')
+
+local lists = {}
+
+local Array = ffi.typeof('int64_t[?]')
+local Long = types.all.Long
+
+---@param value any
+---@return boolean
+function lists.isInteger(value)
+  return type(value) == 'number' and value > -2 ^ 63 and value < 2 ^ 63
+end
+
+---@param numbers number[]
+---@param count integer
+---@return ffi.cdata*
+function lists.toArray(numbers, count)
+  local array = Array(count)
+  for i = 1, count do
+    array[i - 1] = numbers[i]
+  end
+  return array
+end
+
+---A copy, because the call that it is for may resize that very storage.
+---@param storage torch.Storage A LongStorage.
+---@return integer count, ffi.cdata* array
+function lists.fromStorage(storage)
+  -- One more than the limit is enough for the library to refuse.
+  local count = math.min(C.th_storage_size(storage), C.TH_MAX_RANK + 1)
+  local array = Array(count)
+  count = math.min(count, C.th_storage_size(storage))
+  ffi.copy(array, C.th_storage_data(storage), count * 8)
+  return count, array
+end
+
+---Reads one LongStorage, or any count of numbers. Gives nothing for other arguments.
+---@param first any
+---@param ... any
+---@return integer? count, ffi.cdata*? array
+function lists.fromArguments(first, ...)
+  if types.ofStorage(first) == Long and (...) == nil then
+    return lists.fromStorage(first)
+  end
+  local numbers, count = { first, ... }, select('#', ...) + 1
+  while count > 1 and numbers[count] == nil do
+    count = count - 1
+  end
+  for i = 1, count do
+    if not lists.isInteger(numbers[i]) then
+      return nil
+    end
+  end
+  return count, lists.toArray(numbers, count)
+end
+
+---@param name string The function to name in an error.
+---@param element torch.ElementType
+---@param size number
+---@param allocator? userdata
+---@return torch.Storage
+function lists.newStorage(name, element, size, allocator)
+  local storage = element.storageHandle()
+  errors.check(name, C.th_storage_new, storage, element.id, element.device, size, allocator)
+  return storage
+end
+
+return lists

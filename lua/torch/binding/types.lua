@@ -1,0 +1,123 @@
+---The element types, and the classes whose instances are userdata.
+local C = require('torch.binding.library')
+local classes = require('torch.binding.classes')
+local ffi = require('ffi')
+local native = require('torch.native')
+local torch = require('torch.public')
+
+---@class torch.Tensor: userdata
+---@field [any] any
+---@class torch.Storage: userdata
+---@field [any] any
+
+---@class torch.Handles The functions that manage the userdata of one class.
+---@field create fun(): any
+---@field adopt fun(address: number, trusted: boolean): any
+---@field retain function
+---@field free function
+---@field finalise function
+
+---@class torch.ElementType
+---@field name string Such as "Float".
+---@field id integer
+---@field device ffi.cdata*
+---@field tensorClass torch.Class
+---@field storageClass torch.Class
+---@field newTensor fun(): torch.Tensor An empty one.
+---@field storageHandle fun(): torch.Storage One for a constructor of the library to fill.
+
+local types = {
+  ---In order, and by name.
+  ---@type torch.ElementType[]|table<string, torch.ElementType>
+  all = {},
+  ---By the class of their tensors.
+  ---@type table<any, torch.ElementType>
+  tensors = {},
+  ---By the class of their storages.
+  ---@type table<any, torch.ElementType>
+  storages = {},
+  ---By class.
+  ---@type table<any, torch.Handles>
+  handles = {},
+}
+
+---Defines the class torch.NAME, whose userdata hold objects of the library.
+---@param name string
+---@param kind 'tensor'|'storage'|'generator'|'file'|'allocator'
+---@param id? integer The element type.
+---@param parent? torch.Class
+---@return torch.Class, torch.Handles
+function types.defineHandleClass(name, kind, id, parent)
+  local class = classes.define('torch.' .. name, parent, torch)
+  local handles = native.bind(class, kind, id)
+  class.__gc = handles.finalise
+  types.handles[class] = handles
+  return class, handles
+end
+
+for id = 0, C.TH_TYPE_COUNT - 1 do
+  local name = ffi.string(C.th_type_name(id))
+  local tensorClass, tensors = types.defineHandleClass(name .. 'Tensor', 'tensor', id)
+  local storageClass, storages = types.defineHandleClass(name .. 'Storage', 'storage', id)
+  local element = {
+    name = name,
+    id = id,
+    device = C.th_cpu(),
+    tensorClass = tensorClass,
+    storageClass = storageClass,
+    newTensor = tensors.create,
+    storageHandle = storages.create,
+  }
+  types.all[id + 1], types.all[name] = element, element
+  types.tensors[tensorClass], types.storages[storageClass] = element, element
+end
+
+types.allocatorClass = types.defineHandleClass('Allocator', 'allocator')
+types.default = types.all.Double
+
+---@param value any
+---@return torch.ElementType?
+function types.ofTensor(value)
+  return type(value) == 'userdata' and types.tensors[getmetatable(value)] or nil
+end
+
+---@param value any
+---@return torch.ElementType?
+function types.ofStorage(value)
+  return type(value) == 'userdata' and types.storages[getmetatable(value)] or nil
+end
+
+---The type of something that is known to be a tensor or a storage.
+---@param value torch.Tensor|torch.Storage
+---@return torch.ElementType
+function types.of(value)
+  local class = getmetatable(value)
+  return types.tensors[class] or types.storages[class]
+end
+
+---@param name any Such as "torch.FloatTensor".
+---@return torch.ElementType?
+function types.named(name)
+  return types.tensors[classes.byName[name]]
+end
+
+---A value in a few words, for messages.
+---@param value any
+---@return string
+function types.describe(value)
+  local element = types.ofTensor(value)
+  if element then
+    local sizes = {}
+    for dim = 1, math.min(C.th_tensor_rank(value), 12) do
+      sizes[dim] = ('%.0f'):format(C.th_tensor_size(value, dim))
+    end
+    return ('%sTensor %s'):format(element.name, sizes[1] and table.concat(sizes, 'x') or 'empty')
+  elseif type(value) == 'string' then
+    return #value <= 40 and ('%q'):format(value) or 'a long string'
+  elseif type(value) == 'number' or type(value) == 'boolean' then
+    return tostring(value)
+  end
+  return classes.nameOf(value) or type(value)
+end
+
+return types

@@ -1,0 +1,125 @@
+---Lua values as elements, and nested tables of them as tensors.
+local C = require('torch.binding.library')
+local check = require('torch.check')
+local errors = require('torch.binding.errors')
+local lists = require('torch.binding.lists')
+local types = require('torch.binding.types')
+
+local elements = {}
+
+local MAX_NESTING = 1000
+
+---@param value any
+---@return number? number A numeric string counts as one.
+function elements.toNumber(value)
+  if type(value) == 'number' then
+    return value
+  end
+  return type(value) == 'string' and tonumber(value) or nil
+end
+
+---@param name string The function to name in an error.
+---@param argument string
+---@param value any
+---@return number
+function elements.number(name, argument, value)
+  local number = elements.toNumber(value)
+  check.that(number, name, argument, 'a number', value)
+  return number --[[@as number]]
+end
+
+---A position, cut towards zero.
+---@param name string
+---@param value any
+---@return number
+function elements.position(name, value)
+  local number = elements.toNumber(value)
+  check.that(lists.isInteger(number), name, 'index', 'an integer', value)
+  return (math.modf(number --[[@as number]]))
+end
+
+---@param name string
+---@param nested table
+---@return integer[]
+local function sizesOf(name, nested)
+  local sizes = {}
+  while type(nested) == 'table' do
+    if #sizes == MAX_NESTING then
+      errors.raise(name, 'values: expected at most %d levels of tables, got more', MAX_NESTING)
+    end
+    sizes[#sizes + 1] = #nested
+    nested = rawget(nested, 1)
+  end
+  return sizes
+end
+
+---Gives an empty tensor the sizes and values of a nested table.
+---@param name string
+---@param tensor torch.Tensor
+---@param nested table
+---@param flat? boolean Refuse nesting.
+function elements.fill(name, tensor, nested, flat)
+  local sizes = flat and { #nested } or sizesOf(name, nested)
+  local rank, path, filled = #sizes, {}, 0
+  local hollow = sizes[rank] == 0
+  errors.check(name, C.th_resize, tensor, hollow and 0 or rank, lists.toArray(sizes, rank), nil)
+
+  local function refuse(depth, expected, value)
+    local given = type(value) == 'table' and 'a table of ' .. #value or types.describe(value)
+    local place = table.concat(path, '][', 1, depth)
+    errors.raise(name, 'values[%s]: expected %s, got %s', place, expected, given)
+  end
+
+  local function walk(row, depth)
+    for i = 1, sizes[depth] do
+      local value = rawget(row, i)
+      path[depth] = i
+      if depth == rank then
+        filled = filled + 1
+        local number = elements.toNumber(value) or refuse(depth, 'a number', value)
+        errors.check(name, C.th_tensor_put_flat, tensor, filled, number)
+      elseif type(value) == 'table' and #value == sizes[depth + 1] then
+        walk(value, depth + 1)
+      else
+        refuse(depth, 'a table of ' .. sizes[depth + 1], value)
+      end
+    end
+  end
+  walk(nested, 1)
+end
+
+---@param name string
+---@param tensor torch.Tensor
+---@return table
+function elements.toTable(name, tensor)
+  local rank, taken = C.th_tensor_rank(tensor), 0
+  check.that(rank <= MAX_NESTING, name, 'x', ('at most %d dimensions'):format(MAX_NESTING), tensor)
+  check.that(C.th_tensor_count(tensor) <= 2 ^ 27, name, 'x', 'at most 2^27 elements', tensor)
+  local function walk(dim)
+    local row = {}
+    for i = 1, C.th_tensor_size(tensor, dim) do
+      if dim == rank then
+        taken = taken + 1
+        row[i] = errors.number(name, C.th_tensor_get_flat, tensor, taken)
+      else
+        row[i] = walk(dim + 1)
+      end
+    end
+    return row
+  end
+  return walk(1)
+end
+
+---A vector that shows all of a storage.
+---@param name string
+---@param storage torch.Storage
+---@param vector? torch.Tensor
+---@return torch.Tensor
+function elements.vectorOver(name, storage, vector)
+  vector = vector or types.of(storage).newTensor()
+  local sizes = lists.toArray({ C.th_storage_size(storage) }, 1)
+  errors.check(name, C.th_set_within, vector, storage, 1, 1, sizes, nil)
+  return vector
+end
+
+return elements
