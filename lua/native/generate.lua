@@ -38,7 +38,8 @@ local function addFunction(result, name, list)
   for declared, parameter in (list .. ','):gmatch(' ?([^,]-[ *])([%w_]+),') do
     local shown, isHandle = translate(declared)
     parameters[#parameters + 1] = shown .. parameter
-    arguments[#arguments + 1] = isHandle and ('%s ? *(void **)%s : NULL'):format(parameter, parameter)
+    arguments[#arguments + 1] = isHandle
+        and ('%s ? *(void **)%s : NULL'):format(parameter, parameter)
       or parameter
     if shown == 'double *' then
       afterwards = afterwards .. ('*%s = lua_safe(*%s); '):format(parameter, parameter)

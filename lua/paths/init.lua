@@ -111,7 +111,11 @@ function paths.files(path, filter)
     while names[at + 1] do
       at = at + 1
       local name = names[at]
-      if not filter or (type(filter) == 'string' and name:find(filter)) or (type(filter) ~= 'string' and filter(name)) then
+      if
+        not filter
+        or (type(filter) == 'string' and name:find(filter))
+        or (type(filter) ~= 'string' and filter(name))
+      then
         return name
       end
     end

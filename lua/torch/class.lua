@@ -64,7 +64,12 @@ declare.func('class', {
     .. 'namespace that the name spells, and calls `__init`. Operators are methods such as '
     .. '`__add__`, `__call__`, `__index__` and `__tostring__`.',
   lenient = true,
-  { p.string('name'), p.optional(p.string('parent')), p.optional(p.table('module')), run = defineWithInit },
+  {
+    p.string('name'),
+    p.optional(p.string('parent')),
+    p.optional(p.table('module')),
+    run = defineWithInit,
+  },
 })
 
 declare.func('newmetatable', {
@@ -210,7 +215,11 @@ declare.func('setdefaulttensortype', {
     run = function(name)
       local element = types.named(name)
       if not element then
-        return errors.raise('torch.setdefaulttensortype', 'name: expected a tensor class, got %q', name)
+        return errors.raise(
+          'torch.setdefaulttensortype',
+          'name: expected a tensor class, got %q',
+          name
+        )
       end
       types.default = element
       torch.Tensor = element.tensorClass.__constructor

@@ -33,7 +33,8 @@ end
 ---@param b any
 ---@return boolean
 local function same(a, b)
-  return rawequal(a, b) or (isHandle(a) and isHandle(b) and objects.address(a) == objects.address(b))
+  return rawequal(a, b)
+    or (isHandle(a) and isHandle(b) and objects.address(a) == objects.address(b))
 end
 
 for _, element in ipairs(types.all) do
@@ -82,7 +83,11 @@ declare.func('pushudata', {
   },
 })
 
-local holder = { name = 'object', text = 'userdata|function', test = "(type($a) == 'userdata' or $k == 'function')" }
+local holder = {
+  name = 'object',
+  text = 'userdata|function',
+  test = "(type($a) == 'userdata' or $k == 'function')",
+}
 
 declare.func('setenv', {
   doc = 'Attaches a table to a userdata, or sets the environment of a function.',

@@ -158,7 +158,11 @@ function Source:addVariant(variant, name, lenient)
       results = self:constant(out) .. (overload.truth and '[0] ~= 0' or '[0]')
     end
     self:add('local status = %s(%s)', call, arguments)
-    local recover = ('%s(%s, status, %s'):format(self:constant(errors.recover), self:constant(name), call)
+    local recover = ('%s(%s, status, %s'):format(
+      self:constant(errors.recover),
+      self:constant(name),
+      call
+    )
     self:add('if status ~= 0 then %s, %s) end', recover, arguments)
     self:add('return %s', results)
   end
@@ -196,7 +200,10 @@ function dispatch.compile(name, overloads, lenient, unmatched)
     names[at] = 'a' .. at
   end
   local arguments = table.concat(names, ', ')
-  source:add(listed[1] and 'return function(...) local %s = ...' or 'return function(%s)', arguments)
+  source:add(
+    listed[1] and 'return function(...) local %s = ...' or 'return function(%s)',
+    arguments
+  )
   -- The last argument that is not nil gives the count.
   source:add('if %s then', lenient and not listed[1] and 'false' or names[longest + 1] .. ' ~= nil')
   for count = longest, 0, -1 do
@@ -217,8 +224,14 @@ function dispatch.compile(name, overloads, lenient, unmatched)
   for i = 1, #source.constants do
     locals[i + 3] = 'c' .. i
   end
-  local text = ('local %s = ...\n'):format(table.concat(locals, ', ')) .. table.concat(source.lines, '\n')
-  return assert(loadstring(text, errors.GENERATED))(type, getmetatable, select, unpack(source.constants))
+  local text = ('local %s = ...\n'):format(table.concat(locals, ', '))
+    .. table.concat(source.lines, '\n')
+  return assert(loadstring(text, errors.GENERATED))(
+    type,
+    getmetatable,
+    select,
+    unpack(source.constants)
+  )
 end
 
 return dispatch

@@ -44,7 +44,12 @@ end
 ---@param class torch.Class
 ---@return torch.Parameter
 function parameters.instance(name, class)
-  return { name = name, text = class.__typename:match('[^.]*$'), test = '$k == $c', constant = class }
+  return {
+    name = name,
+    text = class.__typename:match('[^.]*$'),
+    test = '$k == $c',
+    constant = class,
+  }
 end
 
 ---An instance of any class that is a key of `set`.

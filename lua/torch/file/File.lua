@@ -13,7 +13,8 @@ local types = require('torch.binding.types')
 
 declare.topic('Files')
 
-local File, DiskFile, PipeFile, MemoryFile = streams.File, streams.DiskFile, streams.PipeFile, streams.MemoryFile
+local File, DiskFile, PipeFile, MemoryFile =
+  streams.File, streams.DiskFile, streams.PipeFile, streams.MemoryFile
 local states, self = streams.states, streams.parameter
 local Char = types.all.Char
 local out = ffi.new('double[1]')
@@ -28,7 +29,12 @@ local function declareOn(class, key, doc, ...)
 end
 
 for _, row in ipairs({
-  { DiskFile, C.th_file_open, 'path', "A file on disk. 'w' truncates it, and 'rw' keeps or creates it." },
+  {
+    DiskFile,
+    C.th_file_open,
+    'path',
+    "A file on disk. 'w' truncates it, and 'rw' keeps or creates it.",
+  },
   { PipeFile, C.th_file_open_pipe, 'command', 'The output or the input of a shell command.' },
 }) do
   local class, name = row[1], row[1].__typename
@@ -87,11 +93,35 @@ local bigEndian = ffi.abi('be')
 for _, row in ipairs({
   { File, 'ascii', C.TH_BINARY, false, 'Numbers as text, as at first.' },
   { File, 'binary', C.TH_BINARY, true, 'Numbers as their bytes.' },
-  { File, 'autoSpacing', C.TH_AUTO_SPACING, true, 'Text has spaces between numbers and a newline after each call, as at first.' },
+  {
+    File,
+    'autoSpacing',
+    C.TH_AUTO_SPACING,
+    true,
+    'Text has spaces between numbers and a newline after each call, as at first.',
+  },
   { File, 'noAutoSpacing', C.TH_AUTO_SPACING, false, 'Text has no separators.' },
-  { DiskFile, 'bigEndianEncoding', C.TH_SWAP_BYTES, not bigEndian, 'Binary numbers start with their high byte.' },
-  { DiskFile, 'littleEndianEncoding', C.TH_SWAP_BYTES, bigEndian, 'Binary numbers start with their low byte.' },
-  { DiskFile, 'nativeEndianEncoding', C.TH_SWAP_BYTES, false, "Binary numbers have the processor's order, as at first." },
+  {
+    DiskFile,
+    'bigEndianEncoding',
+    C.TH_SWAP_BYTES,
+    not bigEndian,
+    'Binary numbers start with their high byte.',
+  },
+  {
+    DiskFile,
+    'littleEndianEncoding',
+    C.TH_SWAP_BYTES,
+    bigEndian,
+    'Binary numbers start with their low byte.',
+  },
+  {
+    DiskFile,
+    'nativeEndianEncoding',
+    C.TH_SWAP_BYTES,
+    false,
+    "Binary numbers have the processor's order, as at first.",
+  },
 }) do
   declareAction(row[1], row[2], row[5], function(file)
     return C.th_file_set_option(file, row[3], row[4])
@@ -108,16 +138,34 @@ for _, row in ipairs({
   end)
 end
 
-declareAction(File, 'referenced', 'Whether an object that is met again is stored as a reference, as at first.', function(file, on)
-  states[file].referenced = on
-end, p.boolean('on', false))
+declareAction(
+  File,
+  'referenced',
+  'Whether an object that is met again is stored as a reference, as at first.',
+  function(file, on)
+    states[file].referenced = on
+  end,
+  p.boolean('on', false)
+)
 
-declareAction(File, 'longSize', 'The bytes in a binary Long: 4, 8, or 0 for 8.', function(file, bytes)
-  check.that(bytes == 0 or bytes == 4 or bytes == 8, 'File:longSize', 'bytes', '0, 4 or 8', bytes)
-  return C.th_file_set_option(file, C.TH_SHORT_LONGS, bytes == 4)
-end, p.integer('bytes'))
+declareAction(
+  File,
+  'longSize',
+  'The bytes in a binary Long: 4, 8, or 0 for 8.',
+  function(file, bytes)
+    check.that(bytes == 0 or bytes == 4 or bytes == 8, 'File:longSize', 'bytes', '0, 4 or 8', bytes)
+    return C.th_file_set_option(file, C.TH_SHORT_LONGS, bytes == 4)
+  end,
+  p.integer('bytes')
+)
 
-declareAction(File, 'seek', 'Moves to a byte, counted from 1.', C.th_file_seek, p.integer('position'))
+declareAction(
+  File,
+  'seek',
+  'Moves to a byte, counted from 1.',
+  C.th_file_seek,
+  p.integer('position')
+)
 
 for _, row in ipairs({
   { File, 'seekEnd', C.th_file_seek_end, 'Moves past the last byte.' },
@@ -181,34 +229,42 @@ for _, element in ipairs(types.all) do
   local reading, writing = 'File:read' .. element.name, 'File:write' .. element.name
   local storage = p.storage('storage', element.name)
 
-  declareOn(File, 'read' .. element.name, 'One number, a storage of `count`, or into a storage and how many.', {
-    self,
-    run = function(file)
-      streams.check(reading, file, C.th_file_read_number, out, file, element.id)
-      return out[0]
-    end,
-  }, {
-    self,
-    p.integer('count'),
-    run = function(file, count)
-      local values = lists.newStorage(reading, element, 0)
-      streams.check(reading, file, C.th_file_read_storage, file, values, count)
-      return values
-    end,
-  }, {
-    self,
-    storage,
-    run = function(file, values)
-      streams.check(reading, file, C.th_file_read_into, out, file, values)
-      return out[0]
-    end,
-  })
+  declareOn(
+    File,
+    'read' .. element.name,
+    'One number, a storage of `count`, or into a storage and how many.',
+    {
+      self,
+      run = function(file)
+        streams.check(reading, file, C.th_file_read_number, out, file, element.id)
+        return out[0]
+      end,
+    },
+    {
+      self,
+      p.integer('count'),
+      run = function(file, count)
+        local values = lists.newStorage(reading, element, 0)
+        streams.check(reading, file, C.th_file_read_storage, file, values, count)
+        return values
+      end,
+    },
+    {
+      self,
+      storage,
+      run = function(file, values)
+        streams.check(reading, file, C.th_file_read_into, out, file, values)
+        return out[0]
+      end,
+    }
+  )
 
   declareOn(File, 'write' .. element.name, 'Writes a number or a storage, and returns how many.', {
     self,
     p.number('value'),
     run = function(file, value)
-      return streams.check(writing, file, C.th_file_write_number, file, element.id, value) and 1 or 0
+      return streams.check(writing, file, C.th_file_write_number, file, element.id, value) and 1
+        or 0
     end,
   }, {
     self,
@@ -249,25 +305,43 @@ declareOn(File, 'writeString', 'Writes the bytes with no spacing, and returns ho
   self,
   p.value('text'),
   run = function(file, text)
-    text = type(text) == 'number' and tostring(text) or check.string('File:writeString', 'text', text)
-    return streams.check('File:writeString', file, C.th_file_write_text, file, text, #text) and #text or 0
+    text = type(text) == 'number' and tostring(text)
+      or check.string('File:writeString', 'text', text)
+    return streams.check('File:writeString', file, C.th_file_write_text, file, text, #text)
+        and #text
+      or 0
   end,
 })
 
-declareOn(File, 'readObject', 'The next object in the `.t7` format.', { self, run = Reader.readFrom })
+declareOn(
+  File,
+  'readObject',
+  'The next object in the `.t7` format.',
+  { self, run = Reader.readFrom }
+)
 
-declareOn(File, 'writeObject', 'Writes an object in the `.t7` format. `label` names it in errors, and `hook` may replace each object in it.', {
-  self,
-  p.optional(p.value('object')),
-  p.optional(p.value('label')),
-  p.optional(p.callback('hook')),
-  run = Writer.writeTo,
-})
+declareOn(
+  File,
+  'writeObject',
+  'Writes an object in the `.t7` format. `label` names it in errors, and `hook` may replace each object in it.',
+  {
+    self,
+    p.optional(p.value('object')),
+    p.optional(p.value('label')),
+    p.optional(p.callback('hook')),
+    run = Writer.writeTo,
+  }
+)
 
-declareOn(File, 'isWritableObject', "The object's tag in the `.t7` format, or nil if it cannot be saved.", {
-  self,
-  p.optional(p.value('object')),
-  run = function(_, object)
-    return Writer.tagOf(object)
-  end,
-})
+declareOn(
+  File,
+  'isWritableObject',
+  "The object's tag in the `.t7` format, or nil if it cannot be saved.",
+  {
+    self,
+    p.optional(p.value('object')),
+    run = function(_, object)
+      return Writer.tagOf(object)
+    end,
+  }
+)

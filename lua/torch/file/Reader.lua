@@ -22,7 +22,8 @@ function Reader.of(file)
   local state, name = streams.states[file], 'File:readObject'
   if not state.reader then
     local buffer = lists.newStorage(name, types.all.Char, 0)
-    state.reader = setmetatable({ name = name, depth = 0, seen = {}, upvalues = {}, buffer = buffer }, Reader)
+    state.reader =
+      setmetatable({ name = name, depth = 0, seen = {}, upvalues = {}, buffer = buffer }, Reader)
   end
   return state.reader
 end
@@ -33,7 +34,13 @@ end
 ---@param given any
 function Reader:expect(holds, file, expected, given)
   if not holds then
-    errors.raise(self.name, '%s: expected %s, got %s', streams.states[file].name, expected, types.describe(given))
+    errors.raise(
+      self.name,
+      '%s: expected %s, got %s',
+      streams.states[file].name,
+      expected,
+      types.describe(given)
+    )
   end
 end
 
@@ -92,7 +99,8 @@ end
 ---@return torch.Class?
 local function classNamed(name)
   local element, kind = name:match('^torch%.Cuda(%a-)(%u%l+)$')
-  local onCpu = (kind == 'Tensor' or kind == 'Storage') and 'torch.' .. (element == '' and 'Float' or element) .. kind
+  local onCpu = (kind == 'Tensor' or kind == 'Storage')
+    and 'torch.' .. (element == '' and 'Float' or element) .. kind
   return classes.byName[name] or classes.byName[onCpu]
 end
 
@@ -171,7 +179,12 @@ function Reader:refuseTag(file, tag)
   local bytes = ffi.string(ffi.new('int32_t[1]', tag), 4)
   for pattern, truth in pairs(self.depth == 1 and OTHER_FORMATS or {}) do
     if bytes:find(pattern) then
-      errors.raise(self.name, '%s: expected a binary .t7 file, got %s', streams.states[file].name, truth)
+      errors.raise(
+        self.name,
+        '%s: expected a binary .t7 file, got %s',
+        streams.states[file].name,
+        truth
+      )
     end
   end
   self:expect(false, file, 'a type tag from 0 to 8', tag)

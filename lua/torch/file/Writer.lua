@@ -108,7 +108,13 @@ function Writer:instance(file, object, hook)
     if Writer.tagOf(value) then
       fields[key] = value
     else
-      print(('$ Warning: cannot write object field <%s> of <%s> %s'):format(tostring(key), name, self:place()))
+      print(
+        ('$ Warning: cannot write object field <%s> of <%s> %s'):format(
+          tostring(key),
+          name,
+          self:place()
+        )
+      )
     end
   end
   self:nested(file, fields, nil, hook)
@@ -143,7 +149,8 @@ end
 ---@param original any
 ---@param hook? function
 function Writer:value(file, original, hook)
-  local identity = (types.ofTensor(original) or types.ofStorage(original)) and objects.address(original)
+  local identity = (types.ofTensor(original) or types.ofStorage(original))
+    and objects.address(original)
   identity = identity or (type(original) ~= 'number' and original)
   local referenced = streams.states[file].referenced
   local seen = referenced and self.seen[identity]
@@ -197,7 +204,10 @@ end
 function Writer.writeTo(file, value, label, hook, name)
   local state = streams.states[file]
   local writer = state.writer
-    or setmetatable({ depth = 0, count = 0, seen = {}, upvalueIds = {}, upvalueCount = 0, path = {} }, Writer)
+    or setmetatable(
+      { depth = 0, count = 0, seen = {}, upvalueIds = {}, upvalueCount = 0, path = {} },
+      Writer
+    )
   state.writer = writer
   local depth = writer.depth
   if depth == 0 then

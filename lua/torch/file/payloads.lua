@@ -23,56 +23,91 @@ local function payload(doc, self, run)
   return { doc = doc, lenient = true, { self, streams.parameter, run = run } }
 end
 
-declare.storageMethod('write', payload(WRITES, p.storage('s'), function(storage, file)
-  file:writeLong(C.th_storage_size(storage))
-  streams.check('Storage:write', file, C.th_file_write_storage, file, storage)
-end))
+declare.storageMethod(
+  'write',
+  payload(WRITES, p.storage('s'), function(storage, file)
+    file:writeLong(C.th_storage_size(storage))
+    streams.check('Storage:write', file, C.th_file_write_storage, file, storage)
+  end)
+)
 
-declare.storageMethod('read', payload(READS, p.storage('s'), function(storage, file)
-  -- A storage that has elements keeps them unless the whole payload can be read.
-  local whole = C.th_storage_size(storage) == 0 and storage or storage.new()
-  Reader.of(file):counted(file, whole, C.TH_LONG)
-  storage:resize(C.th_storage_size(whole)):copy(whole)
-end))
+declare.storageMethod(
+  'read',
+  payload(READS, p.storage('s'), function(storage, file)
+    -- A storage that has elements keeps them unless the whole payload can be read.
+    local whole = C.th_storage_size(storage) == 0 and storage or storage.new()
+    Reader.of(file):counted(file, whole, C.TH_LONG)
+    storage:resize(C.th_storage_size(whole)):copy(whole)
+  end)
+)
 
-declare.method('write', payload(WRITES, p.tensor('x'), function(x, file)
-  errors.check('Tensor:write', C.th_check_storage, x)
-  file:writeInt(x:dim())
-  file:writeLong(x:size())
-  file:writeLong(x:stride())
-  file:writeLong(x:storageOffset())
-  file:writeObject(x:storage())
-end))
+declare.method(
+  'write',
+  payload(WRITES, p.tensor('x'), function(x, file)
+    errors.check('Tensor:write', C.th_check_storage, x)
+    file:writeInt(x:dim())
+    file:writeLong(x:size())
+    file:writeLong(x:stride())
+    file:writeLong(x:storageOffset())
+    file:writeObject(x:storage())
+  end)
+)
 
-declare.method('read', payload(READS, p.tensor('x'), function(x, file)
-  local reader = Reader.of(file)
-  local rank = reader:number(file, C.TH_INT)
-  reader:expect(rank >= 0 and rank <= C.TH_MAX_RANK, file, 'a number of dimensions', rank)
-  local sizes, strides = lists.newStorage(reader.name, Long, 0), lists.newStorage(reader.name, Long, 0)
-  errors.check(reader.name, C.th_file_read_storage, file, sizes, rank)
-  errors.check(reader.name, C.th_file_read_storage, file, strides, rank)
-  local offset, storage = reader:number(file, C.TH_LONG), Reader.readFrom(file)
-  reader:expect(storage == nil or types.ofStorage(storage), file, 'the storage of a tensor', storage)
-  for dim = 1, #sizes do
-    reader:expect(sizes[dim] >= 0, file, 'a size', sizes[dim])
-    reader:expect(strides[dim] >= 0, file, 'a stride', strides[dim])
-    rank = sizes[dim] == 0 and 0 or rank
-  end
-  offset = (rank == 0 and (offset < 1 or not storage)) and 1 or offset
-  reader:expect(offset < 2 ^ 53, file, 'an offset', offset)
-  local sizeList, strideList = select(2, lists.fromStorage(sizes)), select(2, lists.fromStorage(strides))
-  errors.check(reader.name, C.th_set_within, x, storage, offset, rank, sizeList, strideList)
-end))
+declare.method(
+  'read',
+  payload(READS, p.tensor('x'), function(x, file)
+    local reader = Reader.of(file)
+    local rank = reader:number(file, C.TH_INT)
+    reader:expect(rank >= 0 and rank <= C.TH_MAX_RANK, file, 'a number of dimensions', rank)
+    local sizes, strides =
+      lists.newStorage(reader.name, Long, 0), lists.newStorage(reader.name, Long, 0)
+    errors.check(reader.name, C.th_file_read_storage, file, sizes, rank)
+    errors.check(reader.name, C.th_file_read_storage, file, strides, rank)
+    local offset, storage = reader:number(file, C.TH_LONG), Reader.readFrom(file)
+    reader:expect(
+      storage == nil or types.ofStorage(storage),
+      file,
+      'the storage of a tensor',
+      storage
+    )
+    for dim = 1, #sizes do
+      reader:expect(sizes[dim] >= 0, file, 'a size', sizes[dim])
+      reader:expect(strides[dim] >= 0, file, 'a stride', strides[dim])
+      rank = sizes[dim] == 0 and 0 or rank
+    end
+    offset = (rank == 0 and (offset < 1 or not storage)) and 1 or offset
+    reader:expect(offset < 2 ^ 53, file, 'an offset', offset)
+    local sizeList, strideList =
+      select(2, lists.fromStorage(sizes)), select(2, lists.fromStorage(strides))
+    errors.check(reader.name, C.th_set_within, x, storage, offset, rank, sizeList, strideList)
+  end)
+)
 
 local Generator = classes.byName['torch.Generator']
 local generator = p.instance('generator', Generator)
 
-declare.into({ Generator }, 'write', 'Generator:write', payload(WRITES, generator, function(source, file)
-  file:writeByte(torch.getRNGState(source):storage())
-end))
+declare.into(
+  { Generator },
+  'write',
+  'Generator:write',
+  payload(WRITES, generator, function(source, file)
+    file:writeByte(torch.getRNGState(source):storage())
+  end)
+)
 
-declare.into({ Generator }, 'read', 'Generator:read', payload(READS, generator, function(target, file)
-  local state = lists.newStorage('Generator:read', types.all.Byte, 0)
-  errors.check(Reader.of(file).name, C.th_file_read_storage, file, state, C.TH_GENERATOR_STATE_BYTES)
-  torch.setRNGState(target, torch.ByteTensor(state))
-end))
+declare.into(
+  { Generator },
+  'read',
+  'Generator:read',
+  payload(READS, generator, function(target, file)
+    local state = lists.newStorage('Generator:read', types.all.Byte, 0)
+    errors.check(
+      Reader.of(file).name,
+      C.th_file_read_storage,
+      file,
+      state,
+      C.TH_GENERATOR_STATE_BYTES
+    )
+    torch.setRNGState(target, torch.ByteTensor(state))
+  end)
+)

@@ -58,7 +58,13 @@ local function write(name, file, object, options)
   using(file, options, function()
     Writer.writeTo(file, object, nil, nil, name)
     -- A class's own method may have made the file quiet, or caught an error.
-    check.that(not streams.states[file].failed, name, 'object', 'one whose every write succeeds', object)
+    check.that(
+      not streams.states[file].failed,
+      name,
+      'object',
+      'one whose every write succeeds',
+      object
+    )
     if C.th_file_close(file) ~= 0 then
       errors.raiseLast(name)
     end
@@ -90,7 +96,8 @@ end
 local function declareTransfer(key, doc, leading, run)
   local name, count = 'torch.' .. key, #leading
   local positional, tabled = { unpack(leading) }, { unpack(leading) }
-  positional[count + 1], positional[count + 2] = p.string('format', 'binary'), p.boolean('referenced', true)
+  positional[count + 1], positional[count + 2] =
+    p.string('format', 'binary'), p.boolean('referenced', true)
   tabled[count + 1] = p.table('options')
   function positional.run(...)
     local chosen, referenced = select(count + 1, ...)
@@ -147,11 +154,26 @@ declareTransfer('loadobj', 'The same as `torch.load`.', { path }, load)
 declareTransfer('serialize', '`torch.save` into a string.', { object }, function(...)
   return serializeToStorage(...):string()
 end)
-declareTransfer('serializeToStorage', '`torch.save` into a CharStorage.', { object }, serializeToStorage)
+declareTransfer(
+  'serializeToStorage',
+  '`torch.save` into a CharStorage.',
+  { object },
+  serializeToStorage
+)
 
-declareTransfer('deserialize', '`torch.load` from a string.', { p.string('bytes') }, function(name, options, bytes)
-  return deserializeOwn(name, options, torch.CharStorage():string(bytes))
-end)
-declareTransfer('deserializeFromStorage', '`torch.load` from a CharStorage.', { p.storage('bytes', 'Char') }, function(name, options, bytes)
-  return deserializeOwn(name, options, torch.CharStorage(#bytes):copy(bytes))
-end)
+declareTransfer(
+  'deserialize',
+  '`torch.load` from a string.',
+  { p.string('bytes') },
+  function(name, options, bytes)
+    return deserializeOwn(name, options, torch.CharStorage():string(bytes))
+  end
+)
+declareTransfer(
+  'deserializeFromStorage',
+  '`torch.load` from a CharStorage.',
+  { p.storage('bytes', 'Char') },
+  function(name, options, bytes)
+    return deserializeOwn(name, options, torch.CharStorage(#bytes):copy(bytes))
+  end
+)

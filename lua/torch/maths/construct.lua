@@ -29,10 +29,26 @@ for name, value in pairs({ zeros = 0, ones = 1 }) do
   })
 end
 
-declareFilling('eye', 'An identity matrix; square unless told.', { result, p.integer('rows'), p.integer('columns', 0), call = C.th_eye })
-declareFilling('range', '`first`, `first + step` and so on, up to `last`.', { result, first, last, p.number('step', 1), call = C.th_range })
-declareFilling('linspace', 'Evenly spaced reals.', { result, first, last, p.integer('count', 100), call = C.th_linspace })
-declareFilling('logspace', '10 to the powers that `linspace` gives.', { result, first, last, p.integer('count', 100), call = C.th_logspace })
+declareFilling(
+  'eye',
+  'An identity matrix; square unless told.',
+  { result, p.integer('rows'), p.integer('columns', 0), call = C.th_eye }
+)
+declareFilling(
+  'range',
+  '`first`, `first + step` and so on, up to `last`.',
+  { result, first, last, p.number('step', 1), call = C.th_range }
+)
+declareFilling(
+  'linspace',
+  'Evenly spaced reals.',
+  { result, first, last, p.integer('count', 100), call = C.th_linspace }
+)
+declareFilling(
+  'logspace',
+  '10 to the powers that `linspace` gives.',
+  { result, first, last, p.integer('count', 100), call = C.th_logspace }
+)
 
 declare.both('reshape', {
   doc = 'A copy with other sizes of the same element count.',

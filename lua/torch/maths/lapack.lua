@@ -49,17 +49,85 @@ local function declareRoutine(name, doc, results, ...)
 end
 
 declareRoutine('gesv', 'Solves `a * x = b`, and gives `x` and the LU factors.', { 'x', 'lu' }, b, a)
-declareRoutine('gels', 'The least-squares or least-norm solution of `a * x = b`, and the QR or LQ factors.', { 'x', 'factors' }, b, a)
-declareRoutine('trtrs', 'Solves a triangular system, and gives `x` and a copy of `a`.', { 'x', 'copy' }, b, a, triangle, transpose, flag('unitDiagonal', 'N', 'U', 'U'))
+declareRoutine(
+  'gels',
+  'The least-squares or least-norm solution of `a * x = b`, and the QR or LQ factors.',
+  { 'x', 'factors' },
+  b,
+  a
+)
+declareRoutine(
+  'trtrs',
+  'Solves a triangular system, and gives `x` and a copy of `a`.',
+  { 'x', 'copy' },
+  b,
+  a,
+  triangle,
+  transpose,
+  flag('unitDiagonal', 'N', 'U', 'U')
+)
 declareRoutine('inverse', 'The inverse.', { 'result' }, a)
-declareRoutine('symeig', 'The rising eigenvalues of a symmetric matrix, and its eigenvectors in columns.', { 'values', 'basis' }, a, withVectors, triangle)
-declareRoutine('eig', 'The eigenvalues as rows of real and imaginary part, and the right eigenvectors in columns.', { 'values', 'basis' }, a, withVectors)
-declareRoutine('svd', "`u`, `s` and `v` with `a = u * diag(s) * v:t()`; thin unless 'A'.", { 'u', 's', 'v' }, a, flag('size', 'S', 'A', 'A'))
+declareRoutine(
+  'symeig',
+  'The rising eigenvalues of a symmetric matrix, and its eigenvectors in columns.',
+  { 'values', 'basis' },
+  a,
+  withVectors,
+  triangle
+)
+declareRoutine(
+  'eig',
+  'The eigenvalues as rows of real and imaginary part, and the right eigenvectors in columns.',
+  { 'values', 'basis' },
+  a,
+  withVectors
+)
+declareRoutine(
+  'svd',
+  "`u`, `s` and `v` with `a = u * diag(s) * v:t()`; thin unless 'A'.",
+  { 'u', 's', 'v' },
+  a,
+  flag('size', 'S', 'A', 'A')
+)
 declareRoutine('potrf', 'The Cholesky factor.', { 'factor' }, a, triangle)
-declareRoutine('potrs', 'Solves `a * x = b` from the Cholesky factor of `a`.', { 'x' }, b, factor, triangle)
-declareRoutine('potri', 'The inverse of `a` from its Cholesky factor.', { 'result' }, factor, triangle)
-declareRoutine('pstrf', 'The pivoted Cholesky factor, and the pivots.', { 'factor', 'pivots' }, a, triangle, p.number('tolerance', -1))
+declareRoutine(
+  'potrs',
+  'Solves `a * x = b` from the Cholesky factor of `a`.',
+  { 'x' },
+  b,
+  factor,
+  triangle
+)
+declareRoutine(
+  'potri',
+  'The inverse of `a` from its Cholesky factor.',
+  { 'result' },
+  factor,
+  triangle
+)
+declareRoutine(
+  'pstrf',
+  'The pivoted Cholesky factor, and the pivots.',
+  { 'factor', 'pivots' },
+  a,
+  triangle,
+  p.number('tolerance', -1)
+)
 declareRoutine('qr', 'The thin `q` and `r`.', { 'q', 'r' }, a)
-declareRoutine('geqrf', 'The QR factors as packed reflectors, and their scales.', { 'packed', 'tau' }, a)
+declareRoutine(
+  'geqrf',
+  'The QR factors as packed reflectors, and their scales.',
+  { 'packed', 'tau' },
+  a
+)
 declareRoutine('orgqr', '`q` from what `geqrf` gave.', { 'q' }, packed, tau)
-declareRoutine('ormqr', 'Multiplies `c` by that `q` or its transpose, on either side.', { 'result' }, packed, tau, p.tensor('c'), flag('side', 'L', 'R', 'L'), transpose)
+declareRoutine(
+  'ormqr',
+  'Multiplies `c` by that `q` or its transpose, on either side.',
+  { 'result' },
+  packed,
+  tau,
+  p.tensor('c'),
+  flag('side', 'L', 'R', 'L'),
+  transpose
+)

@@ -46,5 +46,8 @@ declare.method('__mul__', {
 })
 
 declare.method('__div__', { doc = '`x / value`.', overload('divide_number', fresh, x, value) })
-declare.method('__mod__', { doc = '`x % value`, with the sign of `value`.', overload('remainder_number', fresh, x, value) })
+declare.method(
+  '__mod__',
+  { doc = '`x % value`, with the sign of `value`.', overload('remainder_number', fresh, x, value) }
+)
 declare.method('__unm__', { doc = '`-x`.', lenient = true, overload('neg', fresh, x) })

@@ -93,7 +93,11 @@ end
 inPlace('addcmul', '`x + scale * y * z`.', overload('addcmul', result, x, scale, y, z))
 inPlace('addcdiv', '`x + scale * y / z`.', overload('addcdiv', result, x, scale, y, z))
 inPlace('cpow', '`x ^ y`.', overload('power', result, x, y))
-inPlace('clamp', 'Holds `x` between two bounds.', overload('clamp', result, x, p.number('low'), p.number('high')))
+inPlace(
+  'clamp',
+  'Holds `x` between two bounds.',
+  overload('clamp', result, x, p.number('low'), p.number('high'))
+)
 inPlace('sign', '1, -1 or 0.', overload('sign', result, x))
 inPlace('neg', '`-x`.', overload('neg', result, x))
 inPlace('cinv', '`1 / x`, for reals.', overload('cinv', result, x))
@@ -113,14 +117,19 @@ inPlace(
   { p.number('x'), p.number('y'), run = math.atan2 }
 )
 
-inPlace('lerp', '`x + weight * (y - x)`, for reals.', overload('lerp', result, x, y, p.number('weight')), {
-  p.number('x'),
-  p.number('y'),
-  p.number('weight'),
-  run = function(from, to, weight)
-    return from + weight * (to - from)
-  end,
-})
+inPlace(
+  'lerp',
+  '`x + weight * (y - x)`, for reals.',
+  overload('lerp', result, x, y, p.number('weight')),
+  {
+    p.number('x'),
+    p.number('y'),
+    p.number('weight'),
+    run = function(from, to, weight)
+      return from + weight * (to - from)
+    end,
+  }
+)
 
 ---@param number number
 ---@return number
@@ -160,7 +169,14 @@ for _, row in ipairs({
 end
 
 local flags, left = p.result('result', 'Byte'), p.tensor('x')
-for _, row in ipairs({ { 'lt', '<' }, { 'le', '<=' }, { 'gt', '>' }, { 'ge', '>=' }, { 'eq', '==' }, { 'ne', '~=' } }) do
+for _, row in ipairs({
+  { 'lt', '<' },
+  { 'le', '<=' },
+  { 'gt', '>' },
+  { 'ge', '>=' },
+  { 'eq', '==' },
+  { 'ne', '~=' },
+}) do
   declare.both(row[1], {
     doc = ('1 where `x %s y`, and 0 elsewhere.'):format(row[2]),
     overload(row[1] .. '_number', flags, left, p.number('y')),

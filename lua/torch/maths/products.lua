@@ -8,7 +8,8 @@ declare.topic('Products')
 local multiply = C.th_multiply
 local result, target = p.result(), p.target('result')
 local left, right, x, y = p.tensor('left'), p.tensor('right'), p.tensor('x'), p.tensor('y')
-local beta, alpha, addend = p.number('beta', 1), p.number('alpha', 1), p.optional(p.operand('addend'))
+local beta, alpha, addend =
+  p.number('beta', 1), p.number('alpha', 1), p.optional(p.operand('addend'))
 
 for _, row in ipairs({
   { C.TH_MATRIX_VECTOR, 'addmv', 'mv', 'product of a matrix and a vector' },
@@ -73,8 +74,10 @@ declare.both('cross', {
 for _, name in ipairs({ 'conv2', 'xcorr2', 'conv3', 'xcorr3' }) do
   local dimensions, flips = tonumber(name:sub(-1)), name:find('conv') ~= nil
   declare.both(name, {
-    doc = ('The valid or full %s over the last %d dimensions. '):format(flips and 'convolution' or 'correlation', dimensions)
-      .. 'One more dimension on both pairs planes with kernels; two more on the kernel make a bank.',
+    doc = ('The valid or full %s over the last %d dimensions. '):format(
+      flips and 'convolution' or 'correlation',
+      dimensions
+    ) .. 'One more dimension on both pairs planes with kernels; two more on the kernel make a bank.',
     {
       result,
       x,

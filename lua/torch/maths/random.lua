@@ -33,7 +33,10 @@ declare.func('manualSeed', {
   { generator, p.integer('seed'), run = C.th_generator_seed },
 })
 
-declare.func('initialSeed', { doc = 'The last seed.', { generator, run = C.th_generator_initial_seed } })
+declare.func(
+  'initialSeed',
+  { doc = 'The last seed.', { generator, run = C.th_generator_initial_seed } }
+)
 
 declare.func('seed', {
   doc = 'Seeds from the system, and returns the seed.',
@@ -95,19 +98,32 @@ local mean, deviation = p.number('mean', 0), p.number('deviation', 1)
 for _, row in ipairs({
   { 'uniform', 'Uniform reals.', C.TH_UNIFORM, p.number('low', 0), p.number('high', 1) },
   { 'normal', 'Normal reals.', C.TH_NORMAL, mean, deviation },
-  { 'logNormal', 'The exponentials of normal reals.', C.TH_LOG_NORMAL, p.number('mean', 1), p.number('deviation', 2) },
+  {
+    'logNormal',
+    'The exponentials of normal reals.',
+    C.TH_LOG_NORMAL,
+    p.number('mean', 1),
+    p.number('deviation', 2),
+  },
   { 'exponential', 'Exponential reals.', C.TH_EXPONENTIAL, p.number('rate') },
   { 'cauchy', 'Cauchy reals.', C.TH_CAUCHY, p.number('median', 0), p.number('scale', 1) },
-  { 'geometric', 'The trials up to the first failure, when each goes on with chance `p`.', C.TH_GEOMETRIC, p.number('p') },
+  {
+    'geometric',
+    'The trials up to the first failure, when each goes on with chance `p`.',
+    C.TH_GEOMETRIC,
+    p.number('p'),
+  },
 }) do
   declare.both(row[1], drawing({ doc = row[2] }, unpack(row, 3)))
 end
 
-local bernoulli = drawing({ doc = '1 with chance `p`, and otherwise 0.' }, C.TH_BERNOULLI, p.number('p', 0.5))
+local bernoulli =
+  drawing({ doc = '1 with chance `p`, and otherwise 0.' }, C.TH_BERNOULLI, p.number('p', 0.5))
 table.insert(bernoulli, { target, generator, p.anyTensor('p'), call = C.th_bernoulli })
 declare.both('bernoulli', bernoulli)
 
-local random = { doc = 'Integers from `lowest` to `highest`, or any that 32 bits and the element type hold.' }
+local random =
+  { doc = 'Integers from `lowest` to `highest`, or any that 32 bits and the element type hold.' }
 drawing(random, C.TH_RANDOM_BITS)
 drawing(random, C.TH_RANDOM_INTEGER, p.integer('lowest', 1), p.integer('highest'))
 declare.both('random', random)
@@ -137,7 +153,14 @@ local indices, weights = p.result('indices', 'Long'), p.tensor('weights')
 
 declare.both('multinomial', {
   doc = 'Positions drawn in proportion to a vector of weights, or to each row of a matrix.',
-  { indices, generator, weights, p.integer('samples'), p.boolean('replace', false), call = C.th_multinomial },
+  {
+    indices,
+    generator,
+    weights,
+    p.integer('samples'),
+    p.boolean('replace', false),
+    call = C.th_multinomial,
+  },
 })
 
 declare.both('multinomialAliasSetup_', {
@@ -154,7 +177,13 @@ declare.both('multinomialAliasSetup_', {
 
 declare.both('multinomialAlias_', {
   doc = '`multinomialAlias` from those two tensors.',
-  { indices, generator, p.tensor('aliases', 'Long'), p.tensor('thresholds'), call = C.th_alias_draw },
+  {
+    indices,
+    generator,
+    p.tensor('aliases', 'Long'),
+    p.tensor('thresholds'),
+    call = C.th_alias_draw,
+  },
 })
 
 declare.func('multinomialAliasSetup', {

@@ -38,7 +38,9 @@ end
 
 for _, row in ipairs({ { 'min', C.TH_MIN, 'least' }, { 'max', C.TH_MAX, 'greatest' } }) do
   declare.both(row[1], {
-    doc = ('The %s element, or those along `dim` and their first positions; NaN if any is.'):format(row[3]),
+    doc = ('The %s element, or those along `dim` and their first positions; NaN if any is.'):format(
+      row[3]
+    ),
     whole(row[2]),
     {
       p.result('values'),
@@ -52,7 +54,10 @@ for _, row in ipairs({ { 'min', C.TH_MIN, 'least' }, { 'max', C.TH_MAX, 'greates
   })
 end
 
-for _, row in ipairs({ { 'var', C.TH_VARIANCE, 'variance' }, { 'std', C.TH_DEVIATION, 'standard deviation' } }) do
+for _, row in ipairs({
+  { 'var', C.TH_VARIANCE, 'variance' },
+  { 'std', C.TH_DEVIATION, 'standard deviation' },
+}) do
   local biased = p.boolean('biased', false)
   declare.both(row[1], {
     doc = ('The %s of reals, over `n - 1`, or over `n` if `biased`.'):format(row[3]),
@@ -123,9 +128,18 @@ for _, name in ipairs({ 'all', 'any' }) do
   })
 end
 
-declare.both('dot', { doc = 'The sum of the products of two tensors of equal count.', { x, y, number = C.th_dot } })
-declare.both('dist', { doc = 'The p-norm of `x - y`.', { x, y, p.number('p', 2), number = C.th_distance } })
-declare.both('equal', { doc = 'Whether the sizes and the elements are equal.', { x, y, truth = C.th_equal } })
+declare.both(
+  'dot',
+  { doc = 'The sum of the products of two tensors of equal count.', { x, y, number = C.th_dot } }
+)
+declare.both(
+  'dist',
+  { doc = 'The p-norm of `x - y`.', { x, y, p.number('p', 2), number = C.th_distance } }
+)
+declare.both(
+  'equal',
+  { doc = 'Whether the sizes and the elements are equal.', { x, y, truth = C.th_equal } }
+)
 declare.both('trace', { doc = "The sum of a matrix's diagonal.", { x, number = C.th_trace } })
 
 declare.both('renorm', {
@@ -135,7 +149,11 @@ declare.both('renorm', {
 })
 
 for _, row in ipairs({
-  { 'histc', false, 'Counts reals in equal bins from `low` to `high`. Equal bounds mean the extremes.' },
+  {
+    'histc',
+    false,
+    'Counts reals in equal bins from `low` to `high`. Equal bounds mean the extremes.',
+  },
   { 'bhistc', true, '`histc` of each row of a matrix, over one range.' },
 }) do
   declare.both(row[1], {

@@ -16,13 +16,41 @@ local function declareMethod(name, doc, overload)
   declare.method(name, { doc = doc, lenient = true, overload })
 end
 
-declareMethod('index', 'A copy of the slices along `dim` that a vector names.', { result, x, dim, indices, call = C.th_index })
-declareMethod('indexCopy', 'Copies the slices of `source` to the named slices.', { target, dim, indices, source, call = C.th_index_copy })
-declareMethod('indexAdd', 'Adds the slices of `source` to the named slices.', { target, dim, indices, source, call = C.th_index_add })
-declareMethod('indexFill', 'Fills the named slices.', { target, dim, indices, value, call = C.th_index_fill })
-declareMethod('maskedSelect', 'A vector of the elements where the mask is 1.', { result, x, mask, call = C.th_masked_select })
-declareMethod('maskedCopy', 'Puts the first elements of `source` where the mask is 1.', { target, mask, source, call = C.th_masked_copy })
-declareMethod('maskedFill', 'Sets the elements where the mask is 1.', { target, mask, value, call = C.th_masked_fill })
+declareMethod(
+  'index',
+  'A copy of the slices along `dim` that a vector names.',
+  { result, x, dim, indices, call = C.th_index }
+)
+declareMethod(
+  'indexCopy',
+  'Copies the slices of `source` to the named slices.',
+  { target, dim, indices, source, call = C.th_index_copy }
+)
+declareMethod(
+  'indexAdd',
+  'Adds the slices of `source` to the named slices.',
+  { target, dim, indices, source, call = C.th_index_add }
+)
+declareMethod(
+  'indexFill',
+  'Fills the named slices.',
+  { target, dim, indices, value, call = C.th_index_fill }
+)
+declareMethod(
+  'maskedSelect',
+  'A vector of the elements where the mask is 1.',
+  { result, x, mask, call = C.th_masked_select }
+)
+declareMethod(
+  'maskedCopy',
+  'Puts the first elements of `source` where the mask is 1.',
+  { target, mask, source, call = C.th_masked_copy }
+)
+declareMethod(
+  'maskedFill',
+  'Sets the elements where the mask is 1.',
+  { target, mask, value, call = C.th_masked_fill }
+)
 
 declare.both('gather', {
   doc = '`result[i][j] = x[i][indices[i][j]]` for `dim` 2, and likewise for the others.',

@@ -71,7 +71,11 @@ local function declareConversion(key, doc, element)
 end
 
 for _, element in ipairs(types.all) do
-  declareConversion(element.name:lower(), ("`type('%s')`"):format(element.tensorClass.__typename), element)
+  declareConversion(
+    element.name:lower(),
+    ("`type('%s')`"):format(element.tensorClass.__typename),
+    element
+  )
 end
 declareConversion('real', '`type` with the default class.')
 

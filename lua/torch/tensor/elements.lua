@@ -35,7 +35,9 @@ end
 function elements.position(name, value)
   local number = elements.toNumber(value)
   check.that(lists.isInteger(number), name, 'index', 'an integer', value)
-  return (math.modf(number --[[@as number]]))
+  return (
+    math.modf(number --[[@as number]])
+  )
 end
 
 ---@param name string

@@ -32,7 +32,13 @@ end
 local function viewByTable(x, key)
   local rank, dim = rankOf(x), 1
   if #key > rank then
-    errors.raise(NAME, 'index: expected at most %d positions for %s, got %d', rank, types.describe(x), #key)
+    errors.raise(
+      NAME,
+      'index: expected at most %d positions for %s, got %d',
+      rank,
+      types.describe(x),
+      #key
+    )
   end
   local view = types.of(x).newTensor()
   errors.check(NAME, C.th_set, view, x)
@@ -73,7 +79,13 @@ local function viewOf(x, key)
     return viewByTable(x, positions)
   end
   local element = types.ofTensor(key)
-  check.that(type(key) ~= 'userdata' or element == Byte or element == Long, NAME, 'index', KEYS, key)
+  check.that(
+    type(key) ~= 'userdata' or element == Byte or element == Long,
+    NAME,
+    'index',
+    KEYS,
+    key
+  )
 end
 
 ---@param x torch.Tensor

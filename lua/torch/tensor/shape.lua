@@ -22,8 +22,17 @@ declareQuery('dim', 'The number of dimensions; 0 for an empty tensor.', C.th_ten
 declareQuery('nDimension', 'The same as `dim`.', C.th_tensor_rank)
 declareQuery('nElement', 'The number of elements.', C.th_tensor_count)
 declare.both('numel', { doc = 'The same as `nElement`.', { self, run = C.th_tensor_count } })
-declareQuery('isContiguous', 'Whether the elements lie packed in row-major order.', C.th_is_contiguous)
-declareQuery('isSameSizeAs', 'Whether the sizes are equal.', C.th_is_same_size, p.anyTensor('other'))
+declareQuery(
+  'isContiguous',
+  'Whether the elements lie packed in row-major order.',
+  C.th_is_contiguous
+)
+declareQuery(
+  'isSameSizeAs',
+  'Whether the sizes are equal.',
+  C.th_is_same_size,
+  p.anyTensor('other')
+)
 declareQuery(
   'isSetTo',
   'Whether both show one storage through the same offset, sizes and strides.',
@@ -101,5 +110,9 @@ local function declareGeometry(key, doc, read)
 end
 
 declareGeometry('size', 'The size of one dimension, or of all as a LongStorage.', C.th_tensor_size)
-declareGeometry('stride', 'The stride of one dimension, or of all as a LongStorage.', C.th_tensor_stride)
+declareGeometry(
+  'stride',
+  'The stride of one dimension, or of all as a LongStorage.',
+  C.th_tensor_stride
+)
 declareGeometry('__len__', '`#x`, the same as `size`.', C.th_tensor_size)

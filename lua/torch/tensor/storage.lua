@@ -64,7 +64,14 @@ declare.into({ constructor }, 'fill', NAME, {
     call = function(storage, _, path, shared, size, sharedMemory)
       local element = types.of(storage)
       local mapping = sharedMemory and C.TH_MAP_SHARED_MEMORY or shared and C.TH_MAP_SHARED
-      return C.th_storage_map(storage, element.id, element.device, path, mapping or C.TH_MAP_PRIVATE, size)
+      return C.th_storage_map(
+        storage,
+        element.id,
+        element.device,
+        path,
+        mapping or C.TH_MAP_PRIVATE,
+        size
+      )
     end,
   },
   {
@@ -102,7 +109,8 @@ declare.storageMethod('copy', {
 })
 
 local byteClasses = { types.all.Byte.storageClass, types.all.Char.storageClass }
-local bytes = p.oneOf('s', 'ByteStorage|CharStorage', { [byteClasses[1]] = true, [byteClasses[2]] = true })
+local bytes =
+  p.oneOf('s', 'ByteStorage|CharStorage', { [byteClasses[1]] = true, [byteClasses[2]] = true })
 
 declare.into(byteClasses, 'string', 'Storage:string', {
   doc = 'For Byte and Char: the elements as a string, or resizes to a string and copies it in.',

@@ -49,7 +49,15 @@ declare.method('sub', {
       check.that(count % 2 == 0, 'Tensor:sub', 'bounds', 'an even count', count)
       for along = 1, count / 2 do
         local first, last = bounds[2 * along - 2], bounds[2 * along - 1]
-        errors.check('Tensor:sub', C.th_slice, view, along == 1 and source or view, along, first, last)
+        errors.check(
+          'Tensor:sub',
+          C.th_slice,
+          view,
+          along == 1 and source or view,
+          along,
+          first,
+          last
+        )
       end
       return view
     end,
@@ -109,8 +117,16 @@ local function declareSized(name, doc, call)
   })
 end
 
-declareSized('view', 'Other sizes for a contiguous tensor. One may be -1, to be inferred.', C.th_view)
-declareSized('expand', 'Repeats dimensions of size 1, or adds leading ones, without a copy.', C.th_expand)
+declareSized(
+  'view',
+  'Other sizes for a contiguous tensor. One may be -1, to be inferred.',
+  C.th_view
+)
+declareSized(
+  'expand',
+  'Repeats dimensions of size 1, or adds leading ones, without a copy.',
+  C.th_expand
+)
 
 declare.both('squeeze', {
   doc = 'Drops the dimensions of size 1, or one of them. Gives a number if none would be left.',
@@ -159,7 +175,15 @@ local function declareSplit(key, argument, doc, partSize)
         local size = partSize(given, length)
         for first = 1, length, size do
           local part = types.of(source).newTensor()
-          errors.check(name, C.th_narrow, part, source, along, first, math.min(size, length - first + 1))
+          errors.check(
+            name,
+            C.th_narrow,
+            part,
+            source,
+            along,
+            first,
+            math.min(size, length - first + 1)
+          )
           parts[#parts + 1] = part
         end
         return parts
@@ -168,10 +192,20 @@ local function declareSplit(key, argument, doc, partSize)
   })
 end
 
-declareSplit('split', 'size', 'A list of views of `size` slices each; the last may have fewer.', function(size)
-  return size
-end)
+declareSplit(
+  'split',
+  'size',
+  'A list of views of `size` slices each; the last may have fewer.',
+  function(size)
+    return size
+  end
+)
 
-declareSplit('chunk', 'count', 'A list of at most `count` views of equal size but for the last.', function(count, length)
-  return math.ceil(length / count)
-end)
+declareSplit(
+  'chunk',
+  'count',
+  'A list of at most `count` views of equal size but for the last.',
+  function(count, length)
+    return math.ceil(length / count)
+  end
+)

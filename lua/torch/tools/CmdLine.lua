@@ -48,7 +48,13 @@ end
 function CmdLine:option(key, default, help, kind)
   check.string('CmdLine:option', 'key', key)
   local valid = default ~= nil and type(default) == (kind or type(default))
-  check.that(valid, 'CmdLine:option', 'default of ' .. key, 'a ' .. tostring(kind or 'value'), default)
+  check.that(
+    valid,
+    'CmdLine:option',
+    'default of ' .. key,
+    'a ' .. tostring(kind or 'value'),
+    default
+  )
   self.options[key] = { key = key, default = default, help = help, type = type(default) }
   table.insert(self.helplines, self.options[key])
 end

@@ -128,7 +128,10 @@ function Tester:_attempt(step, ...)
   end
   local ok, problem = xpcall(step, debug.traceback, ...)
   if not ok then
-    table.insert(self.errors, ('%s\nFunction call failed\n%s'):format(self.current, tostring(problem)))
+    table.insert(
+      self.errors,
+      ('%s\nFunction call failed\n%s'):format(self.current, tostring(problem))
+    )
   end
   return not ok
 end

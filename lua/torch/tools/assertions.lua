@@ -19,7 +19,13 @@ local function readExtras(name, tolerance, ...)
       message = extra
     elseif extra ~= nil then
       local valid = tolerance and not given and type(extra) == 'number' and extra >= 0
-      given = check.that(valid, name, 'extra', tolerance and 'a message or a tolerance of 0 or more' or 'a message', extra)
+      given = check.that(
+        valid,
+        name,
+        'extra',
+        tolerance and 'a message or a tolerance of 0 or more' or 'a message',
+        extra
+      )
     end
   end
   return message, given or tolerance or 0

@@ -32,7 +32,11 @@ function difference.of(a, b, tolerance, entered)
   if types.ofTensor(a) and types.ofTensor(b) then
     return difference.ofTensors(a, b, tolerance)
   elseif types.ofStorage(a) and types.ofStorage(b) then
-    return difference.ofTensors(elements.vectorOver('Tester:eq', a), elements.vectorOver('Tester:eq', b), tolerance)
+    return difference.ofTensors(
+      elements.vectorOver('Tester:eq', a),
+      elements.vectorOver('Tester:eq', b),
+      tolerance
+    )
   elseif type(a) == 'table' and type(b) == 'table' then
     entered = entered or {}
     entered[a] = entered[a] or {}
@@ -42,13 +46,16 @@ function difference.of(a, b, tolerance, entered)
     entered[a][b] = true
     for _, side in ipairs({ a, b }) do
       for key in pairs(side) do
-        local found = (side == a or a[key] == nil) and difference.of(a[key], b[key], tolerance, entered)
+        local found = (side == a or a[key] == nil)
+          and difference.of(a[key], b[key], tolerance, entered)
         if found then
           return ('at [%s]: %s'):format(types.describe(key), found)
         end
       end
     end
-  elseif a ~= b and not (type(a) == 'number' and type(b) == 'number' and math.abs(a - b) <= tolerance) then
+  elseif
+    a ~= b and not (type(a) == 'number' and type(b) == 'number' and math.abs(a - b) <= tolerance)
+  then
     return ('%s is not %s'):format(types.describe(a), types.describe(b))
   end
 end

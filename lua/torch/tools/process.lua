@@ -16,8 +16,16 @@ local function declareFunction(name, doc, overload)
   declare.func(name, { doc = doc, lenient = true, overload })
 end
 
-declareFunction('setnumthreads', 'Sets the threads that large operations use, from 1 to 1024.', { p.integer('count'), call = C.th_set_thread_count })
-declareFunction('getnumthreads', 'The threads in use: `OMP_NUM_THREADS` or the cores, until it is set.', { run = C.th_thread_count })
+declareFunction(
+  'setnumthreads',
+  'Sets the threads that large operations use, from 1 to 1024.',
+  { p.integer('count'), call = C.th_set_thread_count }
+)
+declareFunction(
+  'getnumthreads',
+  'The threads in use: `OMP_NUM_THREADS` or the cores, until it is set.',
+  { run = C.th_thread_count }
+)
 declareFunction('getnumcores', 'The cores that the process may use.', { run = C.th_core_count })
 declareFunction('tic', 'The time in seconds since 1970.', { run = native.now })
 
@@ -36,12 +44,16 @@ declareFunction('isatty', 'Whether a Lua file is a terminal.', {
 })
 
 torch._heaptracking = true
-declareFunction('setheaptracking', 'Only records the choice: the collector always feels tensor memory.', {
-  p.boolean('on'),
-  run = function(on)
-    torch._heaptracking = on
-  end,
-})
+declareFunction(
+  'setheaptracking',
+  'Only records the choice: the collector always feels tensor memory.',
+  {
+    p.boolean('on'),
+    run = function(on)
+      torch._heaptracking = on
+    end,
+  }
+)
 
 for _, name in ipairs({ 'updatethreadlocals', 'updateerrorhandlers' }) do
   declareFunction(name, 'Does nothing, as a new thread needs no set-up.', { run = function() end })
@@ -54,7 +66,11 @@ local function folderOfPackage(name)
   return file and paths.dirname(file)
 end
 
-declareFunction('packageLuaPath', "The folder of a package's Lua files, or nil.", { p.string('package', 'torch'), run = folderOfPackage })
+declareFunction(
+  'packageLuaPath',
+  "The folder of a package's Lua files, or nil.",
+  { p.string('package', 'torch'), run = folderOfPackage }
+)
 
 declareFunction('include', "Runs a file from a package's folder.", {
   p.string('package'),
