@@ -20,6 +20,9 @@ target_compile_options(th_settings INTERFACE -fwrapv -fno-strict-aliasing -ffp-c
 
 file(GLOB sources CONFIGURE_DEPENDS core/*.c cpu/*.c io/*.c ops/*.c random/*.c)
 add_library(th SHARED ${sources})
+# Outside the inner loops, vectorising only makes wide loads wait for narrow stores.
+file(GLOB control_sources CONFIGURE_DEPENDS core/*.c cpu/*.c ops/*.c)
+set_source_files_properties(${control_sources} PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
 target_compile_definitions(th PRIVATE TH_OPENBLAS_PATH="${OPENBLAS_LIBRARY}")
 target_include_directories(th PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                      $<INSTALL_INTERFACE:include>)

@@ -87,6 +87,7 @@ static void merge_lanes(const reduce_job *job, char *const *data, const int64_t 
     offset(at, plan, data, plan->lane_step, done);
     terms.position = done + 1;
     load_terms(&terms, blocks, job, at, step, done > 0 && plan->lane_step[plan->operands - 1] == 0);
+    terms.upcoming = at[1] + (done + 2 < plan->lane_size[1] ? 2 * plan->lane_step[1] : 0);
     job->loops->merge(totals.elements, &terms);
     if (job->scanning || done + 1 == plan->lane_size[1]) {
       store_totals(job, at[0], step[0], totals.elements, count);

@@ -1,9 +1,10 @@
 #include "cpu/cpu.h"
 
 /* A share of fewer additions than this takes less time than waking a thread. */
-enum { SHARE_COST = 32768 };
-/* The source lines of a tile stay in cache until every row of the tile has used them. */
-enum { TILE_LENGTH = 128, TILE_ROWS = 32 };
+enum { SHARE_COST = 16384 };
+/* The source lines of a tile stay in cache until every row of the tile has used them. Lines that
+ * are a multiple of CROWDED_STEP bytes apart share a few cache sets, so fewer of them fit. */
+enum { TILE_LENGTH = 128, CROWDED_TILE_LENGTH = 16, CROWDED_STEP = 2048, TILE_ROWS = 128 };
 /* Below this length a run costs more to start than to do. */
 enum { SHORT_RUN = 8 };
 
@@ -68,6 +69,7 @@ typedef struct walk {
   void *context;
   int64_t shares;
   int along, across; /* The dimensions of a tile's runs and of its rows. */
+  int64_t length;    /* Of a tile's runs. */
 } walk;
 
 int64_t th_share_start(int64_t count, int64_t shares, int64_t number) {
@@ -83,7 +85,7 @@ static void walk_share(int64_t number, void *context) {
 void th_walk(const th_plan *plan, int64_t cost, th_run *run, void *context) {
   const int threads = plan->visit == TH_ROW_MAJOR ? 1 : th_threads_for(plan->count, cost);
   if (threads > 1) {
-    th_parallel(threads, threads, walk_share, &(walk){plan, run, context, threads, 0, 0});
+    th_parallel(threads, threads, walk_share, &(walk){plan, run, context, threads, 0, 0, 0});
   } else if (plan->rank == 1) {
     run(plan->data, plan->step[0], plan->count, context);
   } else {
@@ -92,7 +94,7 @@ void th_walk(const th_plan *plan, int64_t cost, th_run *run, void *context) {
 }
 
 static int64_t tile_side(const walk *job, int dimension) {
-  return dimension == job->along ? TILE_LENGTH : dimension == job->across ? TILE_ROWS : 1;
+  return dimension == job->along ? job->length : dimension == job->across ? TILE_ROWS : 1;
 }
 
 static int64_t tile_count(const walk *job, int dimension) {
@@ -135,7 +137,7 @@ static int crossing_dimension(const th_plan *plan) {
 }
 
 void th_walk_elements(const th_plan *plan, th_run *run, void *context) {
-  walk job = {plan, run, context, 1, 0, 0};
+  walk job = {plan, run, context, 1, 0, 0, TILE_LENGTH};
   if (plan->rank > 1 && plan->visit == TH_ANY_ORDER) {
     job.along = plan->size[0] < SHORT_RUN && plan->size[1] > plan->size[0];
     job.across = job.along == 0 ? crossing_dimension(plan) : 0;
@@ -143,6 +145,10 @@ void th_walk_elements(const th_plan *plan, th_run *run, void *context) {
   if (job.along == job.across) {
     th_walk(plan, 1, run, context);
     return;
+  }
+  for (int i = 0; i < plan->operands; i++) {
+    const int64_t step = plan->step[job.along][i];
+    job.length = step > 0 && step % CROWDED_STEP == 0 ? CROWDED_TILE_LENGTH : job.length;
   }
   for (int d = 0; d < plan->rank; d++) {
     job.shares *= tile_count(&job, d);

@@ -10,7 +10,9 @@ typedef enum kind { TENSOR, STORAGE, GENERATOR, FILE_HANDLE, ALLOCATOR, KIND_COU
 
 /* One for each Lua state. */
 typedef struct pressure {
-  int64_t baseline; /* The least memory in use since the last collection. */
+  int64_t least_in_use; /* Since the last collection that `relieve` ran. */
+  int64_t new_handles;  /* Made since then, less those finalised. */
+  int64_t heap_kilobytes;
 } pressure;
 
 /* The first upvalue of a class's functions. The second is its metatable. */
@@ -55,25 +57,31 @@ static void release(const binding *class, void *object) {
   }
 }
 
-/* The collector sees only the few bytes of a userdata, so it is run once storages have grown by
- * enough to pay for a collection. */
+/* The collector sees only the few bytes of a userdata. It knows nothing of the elements, and
+ * finalises userdata more slowly than a loop can make them. So it is run once either has grown by
+ * enough to pay for a collection, unless the program has stopped it. */
 static void relieve(lua_State *state, pressure *memory) {
-  const int64_t least_growth = INT64_C(64) << 20U;
+  const int64_t least_bytes = INT64_C(64) << 20U;
+  const int64_t least_handles = 4096;
   const int64_t in_use = th_memory_in_use();
-  const int64_t growth = in_use - memory->baseline;
-  if (growth < 0) {
-    memory->baseline = in_use;
-  } else if (growth > least_growth && growth > memory->baseline / 2 &&
-             growth > INT64_C(2048) * lua_gc(state, LUA_GCCOUNT, 0)) {
-    memory->baseline = in_use; /* A finaliser may make tensors too. */
+  const int64_t growth = in_use - memory->least_in_use;
+  memory->least_in_use = growth < 0 ? in_use : memory->least_in_use;
+  const bool due = memory->new_handles > least_handles + memory->heap_kilobytes * 4 ||
+                   (growth > least_bytes && growth > memory->least_in_use / 2 &&
+                    growth > INT64_C(2048) * lua_gc(state, LUA_GCCOUNT, 0));
+  if (due && lua_gc(state, LUA_GCISRUNNING, 0)) {
+    const int64_t before = memory->new_handles;
     lua_gc(state, LUA_GCCOLLECT, 0);
-    memory->baseline = th_memory_in_use();
+    /* Finalised userdata, at sixteen a kilobyte, stay in the heap until the next collection. */
+    const int64_t heap = lua_gc(state, LUA_GCCOUNT, 0) - (before - memory->new_handles) / 16;
+    *memory = (pressure){th_memory_in_use(), 0, heap > 0 ? heap : 0};
   }
 }
 
 static void **push_handle(lua_State *state, const binding *class) {
   void **handle = lua_newuserdata(state, sizeof *handle);
   *handle = class->placeholder;
+  class->pressure->new_handles++;
   lua_pushvalue(state, lua_upvalueindex(2));
   lua_setmetatable(state, -2);
   return handle;
@@ -115,6 +123,7 @@ static int finalise(lua_State *state) {
   void **handle = own_handle(state);
   void *object = *handle;
   *handle = class->placeholder;
+  class->pressure->new_handles -= class->pressure->new_handles > 0;
   release(class, object);
   return 0;
 }
@@ -173,7 +182,7 @@ static pressure *pressure_of(lua_State *state) {
   lua_pop(state, 1);
   if (memory == NULL) {
     memory = lua_newuserdata(state, sizeof *memory);
-    memory->baseline = th_memory_in_use();
+    *memory = (pressure){th_memory_in_use(), 0, 0};
     lua_setfield(state, LUA_REGISTRYINDEX, key);
   }
   return memory;

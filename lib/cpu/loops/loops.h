@@ -19,6 +19,7 @@ typedef struct th_terms {
   int64_t count;
   int64_t position; /* Of the first element, from 1. */
   double number;
+  const char *upcoming; /* For `merge`: memory that a later call will read, to be fetched now. */
 } th_terms;
 
 typedef struct th_reduction_loops {

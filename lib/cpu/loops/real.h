@@ -50,6 +50,18 @@ TH_INLINE th_vector th_abs(th_vector a) {
   return (th_vector)((th_mask)a & ~(th_mask)th_splat((th_element)-0.0));
 }
 
+/* Some processors convert floats in their adders. Adding as b * 1 + a gives the same bits, and
+ * leaves the adders to the conversions. */
+TH_INLINE th_vector th_plus(th_vector a, th_vector b) {
+#if TH_SOURCE_BITS == 32 && TH_VECTOR_BYTES == 32
+  th_vector one = th_splat(1);
+  __asm__("" : "+x"(one)); /* Or the compiler would make it an addition again. */
+  return _mm256_fmadd_pd(b, one, a);
+#else
+  return a + b;
+#endif
+}
+
 TH_INLINE th_vector th_divide(th_vector a, th_vector b) { return a / b; }
 
 /* SLEEF overflows early in these, so lanes past `limit` are done again one by one. */

@@ -23,9 +23,7 @@ TH_INLINE th_vector widen(const void *array, int64_t at, int64_t count) {
     memcpy(&narrow, &bytes, sizeof narrow);
   }
   /* GCC would convert floats in two halves. */
-#if TH_VECTOR_BYTES == 64 && TH_SOURCE_BITS == 32
-  return _mm512_cvtps_pd(narrow);
-#elif TH_VECTOR_BYTES == 32 && TH_SOURCE_BITS == 32
+#if TH_VECTOR_BYTES == 32 && TH_SOURCE_BITS == 32
   return _mm256_cvtps_pd(narrow);
 #else
   return __builtin_convertvector(narrow, th_vector);
@@ -62,24 +60,29 @@ TH_INLINE void join(reduction rule, th_scalar *total, th_scalar part) {
 }
 
 TH_INLINE void fold(reduction rule, th_scalar *total, th_terms terms) {
-  enum {
-    CHAINS = 4,
-    STRIDE = CHAINS * TH_LANES
-  }; /* Enough chains to hide an addition's latency. */
+  /* Enough chains to hide the latency of an addition. */
+  enum { CHAINS = 8, STRIDE = CHAINS * TH_LANES };
   const th_vector identity = th_splat(rule.identity);
   th_vector position = lane_numbers() + (th_element)terms.position;
   th_vector sum = identity;
   int64_t at = 0;
   if (terms.count >= STRIDE) {
-    th_vector chains[CHAINS] = {identity, identity, identity, identity};
+    th_vector chains[CHAINS];
+    for (int c = 0; c < CHAINS; c++) {
+      chains[c] = identity;
+    }
     for (; at + STRIDE <= terms.count; at += STRIDE, position += STRIDE) {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
       for (int64_t c = 0; c < CHAINS; c++) {
         chains[c] = rule.combine(chains[c], term_at(rule, &terms, at + c * TH_LANES, TH_LANES,
                                                     position + (th_element)(c * TH_LANES)));
       }
     }
-    sum = rule.combine(rule.combine(chains[0], chains[1]), rule.combine(chains[2], chains[3]));
+#pragma GCC unroll 8
+    for (int64_t c = CHAINS - 1; c > 0; c--) {
+      chains[(c - 1) / 2] = rule.combine(chains[(c - 1) / 2], chains[c]);
+    }
+    sum = chains[0];
   }
   for (; at < terms.count; at += TH_LANES, position += TH_LANES) {
     const int64_t count = terms.count - at < TH_LANES ? terms.count - at : TH_LANES;
@@ -101,12 +104,17 @@ TH_INLINE void merge_at(reduction rule, th_scalar *totals, const th_terms *terms
 }
 
 TH_INLINE void merge(reduction rule, th_scalar *totals, th_terms terms) {
+  enum { LINE = 64 / sizeof(source) };
   int64_t at = 0;
-  for (; at + TH_LANES <= terms.count; at += TH_LANES) {
-    merge_at(rule, totals, &terms, at, TH_LANES);
+  for (; at + LINE <= terms.count; at += LINE) {
+    __builtin_prefetch(terms.upcoming + at * (int64_t)sizeof(source));
+#pragma GCC unroll 8
+    for (int64_t part = 0; part < LINE; part += TH_LANES) {
+      merge_at(rule, totals, &terms, at + part, TH_LANES);
+    }
   }
-  if (at < terms.count) {
-    merge_at(rule, totals, &terms, at, terms.count - at);
+  for (; at < terms.count; at += TH_LANES) {
+    merge_at(rule, totals, &terms, at, terms.count - at < TH_LANES ? terms.count - at : TH_LANES);
   }
 }
 

@@ -6,7 +6,8 @@
 
 #include "core/type.h"
 
-#if defined(__AVX512F__)
+/* Floats widen to doubles at up to twice the rate in 256-bit registers. */
+#if defined(__AVX512F__) && TH_SOURCE_BITS != 32
 #define TH_VECTOR_BYTES 64
 #elif defined(__AVX2__)
 #define TH_VECTOR_BYTES 32
@@ -33,7 +34,6 @@ TH_INLINE th_vector th_blend(th_mask mask, th_vector yes, th_vector no) {
 #define th_where(mask, yes, no) th_blend(mask, th_splat(yes), th_splat(no))
 
 TH_INLINE th_vector th_flag(th_mask mask) { return th_where(mask, 1, 0); }
-TH_INLINE th_vector th_plus(th_vector a, th_vector b) { return a + b; }
 TH_INLINE th_vector th_times(th_vector a, th_vector b) { return a * b; }
 
 /* Reads and writes the first `bytes` of a vector, and touches no memory past them. */
@@ -42,6 +42,10 @@ TH_INLINE th_vector th_read(const void *from, int64_t bytes) {
 #if TH_VECTOR_BYTES == 64
   if (!__builtin_constant_p(bytes)) {
     return (th_vector)_mm512_maskz_loadu_epi8(UINT64_MAX >> (64 - bytes), from);
+  }
+#elif defined(__AVX512F__)
+  if (!__builtin_constant_p(bytes)) {
+    return (th_vector)_mm256_maskz_loadu_epi8(UINT32_MAX >> (32 - bytes), from);
   }
 #endif
   memcpy(&vector, from, (size_t)bytes);
