@@ -39,7 +39,7 @@ target_link_libraries(th_example PRIVATE th)
 
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(THConfigVersion.cmake COMPATIBILITY SameMajorVersion)
-install(TARGETS th EXPORT TH LIBRARY DESTINATION ${TH_INSTALL_LIBRARY_DIR})
+install(TARGETS th EXPORT TH LIBRARY DESTINATION ${TH_INSTALL_LIBRARY_DIR} COMPONENT runtime)
 install(DIRECTORY include/ DESTINATION include)
 install(EXPORT TH NAMESPACE TH:: FILE THConfig.cmake DESTINATION share/cmake/TH)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/THConfigVersion.cmake DESTINATION share/cmake/TH)

@@ -1,5 +1,7 @@
-find_program(LUAJIT_PROGRAM luajit REQUIRED)
-find_path(LUAJIT_INCLUDE_DIR luajit.h PATH_SUFFIXES luajit-2.1 REQUIRED)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME runtime)
+
+find_program(LUAJIT_PROGRAM luajit HINTS ${LUA_BINDIR} REQUIRED)
+find_path(LUAJIT_INCLUDE_DIR luajit.h HINTS ${LUA_INCDIR} PATH_SUFFIXES luajit-2.1 REQUIRED)
 
 # The FFI declarations and the functions behind them both come from the public headers.
 set(headers base storage tensor file linalg math random)
