@@ -1,5 +1,4 @@
 /* LAPACK's operations. A routine only ever sees packed, column-major copies of its own. */
-#include <float.h>
 #include <limits.h>
 
 #include "ops/ops.h"
@@ -57,7 +56,10 @@ static th_status take_sides(th_tensor *work, const th_tensor *b, const th_tensor
 
 /* An iteration on NaN or infinity may never end. */
 static th_status expect_finite(const th_tensor *a) {
-  return th_expect_within("a", a, -DBL_MAX, DBL_MAX);
+  const double largest = th_total_value(TH_REDUCTION_magnitude_max, a, NULL);
+  return isfinite(largest)
+             ? TH_OK
+             : th_fail(TH_OUT_OF_RANGE, "a: expected finite elements, got %g", largest);
 }
 
 typedef struct delivery {

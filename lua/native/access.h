@@ -7,9 +7,27 @@
 
 #define TH_LUA_API static inline
 
-/* LuaJIT keeps its other values in the spare bits of NaNs, so it must only ever get the plain one.
- */
-static inline double lua_safe(double number) { return isnan(number) ? NAN : number; }
+/* Numbers go back to Lua by value: the JIT may put off a read of memory until after the next call.
+ * NaN tells Lua to ask for the status, and is always the plain NaN, as LuaJIT keeps its other
+ * values in the spare bits. */
+
+static _Thread_local th_status last_status;
+static _Thread_local double last_number;
+
+static inline double lua_number(th_status status, const double *number) {
+  if (status == TH_OK && !isnan(*number)) {
+    return *number;
+  }
+  last_status = status;
+  last_number = *number;
+  return NAN;
+}
+
+/* Of the last call on this thread that gave NaN. */
+TH_LUA_API th_status th_lua_status(void) { return last_status; }
+
+/* What that call had written when it failed, such as the count of a short read. */
+TH_LUA_API double th_lua_partial(void) { return isnan(last_number) ? NAN : last_number; }
 
 /* Fractions are cut. What is no position at all becomes 0, which is never in range. */
 static inline int64_t position_from(double number) {
@@ -23,7 +41,8 @@ TH_LUA_API double th_lua_peek_at(const th_tensor *tensor, int rank, double i, do
                                  double l) {
   double value = NAN;
   const int64_t at[] = {position_from(i), position_from(j), position_from(k), position_from(l)};
-  return tensor->rank == rank && th_tensor_get(&value, tensor, rank, at) == TH_OK ? value : NAN;
+  const bool found = tensor->rank == rank && th_tensor_get(&value, tensor, rank, at) == TH_OK;
+  return found && !isnan(value) ? value : NAN;
 }
 
 TH_LUA_API bool th_lua_poke_at(th_tensor *tensor, int rank, double i, double j, double k, double l,

@@ -2,6 +2,7 @@
 --
 -- The FFI passes a userdata as the address of its payload, which here is a pointer to the object.
 -- For each public function this writes a C shim that follows that pointer, and its FFI declaration.
+-- A function that writes a number through its first argument returns it instead: see access.h.
 
 local HANDLES =
   { th_tensor = true, th_storage = true, th_generator = true, th_file = true, th_allocator = true }
@@ -34,26 +35,26 @@ local declarations, structures = {}, {}
 ---@param name string
 ---@param list string
 local function addFunction(result, name, list)
-  local parameters, arguments, afterwards = {}, {}, ''
+  local parameters, arguments, givesNumber = {}, {}, list:find('^double %*') ~= nil
   for declared, parameter in (list .. ','):gmatch(' ?([^,]-[ *])([%w_]+),') do
     local shown, isHandle = translate(declared)
-    parameters[#parameters + 1] = shown .. parameter
-    arguments[#arguments + 1] = isHandle
-        and ('%s ? *(void **)%s : NULL'):format(parameter, parameter)
-      or parameter
-    if shown == 'double *' then
-      afterwards = afterwards .. ('*%s = lua_safe(*%s); '):format(parameter, parameter)
+    if givesNumber and #arguments == 0 then
+      arguments[1] = '&number'
+    else
+      parameters[#parameters + 1] = shown .. parameter
+      local followed = ('%s ? *(void **)%s : NULL'):format(parameter, parameter)
+      arguments[#arguments + 1] = isHandle and followed or parameter
     end
   end
   -- A 64-bit integer would come back boxed.
-  local shown = result == 'int64_t ' and 'double ' or translate(result)
+  local shown = (givesNumber or result == 'int64_t ') and 'double ' or translate(result)
   local signature = ('(%s)'):format(#parameters > 0 and table.concat(parameters, ', ') or 'void')
   local shim = shown .. 'shim_' .. name .. signature
-  local body = ('%s(%s);'):format(name, table.concat(arguments, ', '))
-  if shown ~= 'void ' then
-    local returned = result == 'double ' and 'lua_safe(returned)' or 'returned'
-    body = ('%sreturned = (%s)%s %sreturn %s;'):format(shown, shown, body, afterwards, returned)
-  end
+  local call = ('%s(%s)'):format(name, table.concat(arguments, ', '))
+  local body = givesNumber and 'double number = 0; return lua_number(%s, &number);'
+    or shown == 'void ' and '%s;'
+    or ('return (%s)%%s;'):format(shown)
+  body = body:format(call)
   shims[#shims + 1] = ('TH_API %s;\n%s { %s }'):format(shim, shim, body)
   declarations[#declarations + 1] = ('%s%s%s asm("shim_%s");'):format(shown, name, signature, name)
 end

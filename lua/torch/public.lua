@@ -1,3 +1,6 @@
 ---The table that `require 'torch'` returns, for the modules that fill it.
----@type table<string, any>
-return {}
+---@class torch
+---@field [string] any
+local torch = {}
+
+return torch

@@ -54,6 +54,9 @@ classes.metamethods = metamethods
 
 function metamethods.__index(self, key)
   local class = metatableOf(self)
+  if not class then
+    return nil
+  end
   local hook = not names[self] and lookUp(class, '__index__')
   if hook then
     local value, found = hook(self, key)

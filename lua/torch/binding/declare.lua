@@ -12,6 +12,7 @@ local types = require('torch.binding.types')
 ---@field selfIsResult? boolean The method writes to self, which is also the operand if none is given.
 ---@field methods? torch.Overload[] The method's overloads, where they are not the function's.
 ---@field lenient? boolean As in a plain Lua function, extra arguments are ignored and nil means the default.
+---@field isFunction? boolean Set for those that `torch` has.
 ---@field skipsFirst? boolean The first argument is supplied by the package, and is not shown.
 
 ---@class torch.Entry What the reference says about one public function.
@@ -35,12 +36,12 @@ end
 
 ---@param name string
 ---@param overload torch.Overload
----@param skipsFirst? boolean
+---@param implicit? torch.Parameter One to leave out.
 ---@return string
-local function signatureOf(name, overload, skipsFirst)
+local function signatureOf(name, overload, implicit)
   local words = {}
-  for i, parameter in ipairs(overload) do
-    if not parameter.hidden and not (i == 1 and skipsFirst) then
+  for _, parameter in ipairs(overload) do
+    if not parameter.hidden and parameter ~= implicit then
       local word = ('%s: %s'):format(parameter.name, parameter.text)
       if parameter.default ~= nil and type(parameter.default) ~= 'userdata' then
         word = word .. ' = ' .. types.describe(parameter.default):gsub('"', "'")
@@ -51,18 +52,24 @@ local function signatureOf(name, overload, skipsFirst)
   return ('%s(%s)'):format(name, table.concat(words, ', '))
 end
 
+---For the reference. A method that is just the function needs no signatures of its own.
 ---@param name string
 ---@param overloads torch.Overload[]
----@param skipsFirst? boolean
+---@param declaration torch.Declaration
 ---@return string[]
-local function signaturesOf(name, overloads, skipsFirst)
-  local signatures = {}
+local function signaturesOf(name, overloads, declaration)
+  local signatures, isMethod = {}, name:find(':') ~= nil
+  if isMethod and declaration.isFunction and overloads == declaration then
+    return signatures
+  end
   for _, overload in ipairs(overloads) do
-    -- Overloads on plain numbers are no use as methods.
-    local first = overload[overload[1] and overload[1].hidden and 2 or 1]
-    if not (name:find(':') and first and first.text ~= 'Tensor' and not first.constant) then
-      local skips = skipsFirst or (name:find(':') and not first.optional and first == overload[1])
-      signatures[#signatures + 1] = signatureOf(name, overload, skips)
+    -- A method is shown without its self. Those on plain numbers have none.
+    local self = overload[overload[1] and overload[1].hidden and 2 or 1]
+    if not isMethod then
+      signatures[#signatures + 1] =
+        signatureOf(name, overload, declaration.skipsFirst and self or nil)
+    elseif self.constant then
+      signatures[#signatures + 1] = signatureOf(name, overload, not self.optional and self or nil)
     end
   end
   return signatures
@@ -106,7 +113,7 @@ local function compile(name, overloads, declaration)
       given[#given + 1] = types.describe(arguments[i])
     end
     for i, overload in ipairs(overloads) do
-      expected[i] = signatureOf('\n  ', overload, declaration.skipsFirst)
+      expected[i] = signatureOf('\n  ', overload, declaration.skipsFirst and overload[1] or nil)
     end
     errors.raise(
       name,
@@ -162,7 +169,7 @@ function declare.into(holders, key, name, declaration)
   end
   local section = topic
   declare.entries[#declare.entries + 1] = function()
-    local signatures = signaturesOf(name, overloads(), declaration.skipsFirst)
+    local signatures = signaturesOf(name, overloads(), declaration)
     return { name = name, topic = section, doc = declaration.doc, signatures = signatures }
   end
   return stub
@@ -177,6 +184,7 @@ end
 ---@param name string
 ---@param declaration torch.Declaration
 function declare.func(name, declaration)
+  declaration.isFunction = true
   declare.into({ torch }, name, 'torch.' .. name, declaration)
 end
 

@@ -1,7 +1,7 @@
 ---Turns overloads into a Lua function that tests its arguments in straight lines. Walking the
 ---overloads at run time would abort the JIT's traces.
 local errors = require('torch.binding.errors')
-local ffi = require('ffi')
+local fence = require('torch.binding.fence')
 local lists = require('torch.binding.lists')
 local types = require('torch.binding.types')
 
@@ -9,7 +9,7 @@ local types = require('torch.binding.types')
 ---@class torch.Overload
 ---@field [integer] torch.Parameter
 ---@field call? function Returns a status. The written parameters are the results.
----@field number? function Returns a status, and writes the result through an extra first argument.
+---@field number? function Returns the result, or NaN and leaves a status.
 ---@field truth? function The same, for a result that is true unless zero.
 ---@field run? function Returns the results.
 
@@ -20,8 +20,6 @@ local types = require('torch.binding.types')
 ---@field count integer
 
 local dispatch = {}
-
-local out = ffi.new('double[1]')
 
 ---@param number number
 ---@return number
@@ -149,22 +147,18 @@ function Source:addVariant(variant, name, lenient)
     self:add('local count, list = %s(select(%d, ...)) if count then', reader, variant.count)
   end
   local arguments, results = self:bind(variant, element, lenient)
+  local call = self:constant(overload.run or overload.call or overload.number or overload.truth)
+  local again = table.concat({ call, arguments ~= '' and arguments or nil }, ', ')
   if overload.run then
-    self:add('return %s(%s)', self:constant(overload.run), arguments)
-  else
-    local call = self:constant(overload.call or overload.number or overload.truth)
-    if not overload.call then
-      arguments = self:constant(out) .. (arguments ~= '' and ', ' or '') .. arguments
-      results = self:constant(out) .. (overload.truth and '[0] ~= 0' or '[0]')
-    end
-    self:add('local status = %s(%s)', call, arguments)
-    local recover = ('%s(%s, status, %s'):format(
-      self:constant(errors.recover),
-      self:constant(name),
-      call
-    )
-    self:add('if status ~= 0 then %s, %s) end', recover, arguments)
+    self:add('return %s(%s)', call, arguments)
+  elseif overload.call then
+    self:add('local status = %s(%s) if status ~= 0 then', call, arguments)
+    self:add('%s(%s, status, %s) end', self:constant(errors.recover), self:constant(name), again)
     self:add('return %s', results)
+  else
+    self:add('local number = %s(%s) if number ~= number then', call, arguments)
+    self:add('number = %s(%s, %s) end', self:constant(errors.settle), self:constant(name), again)
+    self:add(overload.truth and 'return number ~= 0' or 'return number')
   end
   self:add(listed and 'end end' or 'end')
 end
@@ -204,6 +198,7 @@ function dispatch.compile(name, overloads, lenient, unmatched)
     listed[1] and 'return function(...) local %s = ...' or 'return function(%s)',
     arguments
   )
+  source:add(fence and '%s[0] = 0' or '', source:constant(fence))
   -- The last argument that is not nil gives the count.
   source:add('if %s then', lenient and not listed[1] and 'false' or names[longest + 1] .. ' ~= nil')
   for count = longest, 0, -1 do

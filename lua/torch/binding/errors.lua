@@ -69,16 +69,35 @@ function errors.check(name, call, ...)
   end
 end
 
-local out = ffi.new('double[1]')
+---Follows a call that gave NaN for a number, and tells a failure from a real NaN.
+---@param name string
+---@param call function
+---@param ... any
+---@return number
+function errors.settle(name, call, ...)
+  local status, number = C.th_lua_status(), 0 / 0
+  if status == C.TH_EXHAUSTED then
+    collectgarbage()
+    number = call(...)
+    status = number == number and 0 or C.th_lua_status()
+  end
+  if status ~= 0 then
+    errors.raiseLast(name)
+  end
+  return number
+end
 
----Calls a function that returns a status, and writes a number through its first argument.
+---Calls a function that gives a number.
 ---@param name string
 ---@param call function
 ---@param ... any
 ---@return number
 function errors.number(name, call, ...)
-  errors.check(name, call, out, ...)
-  return out[0]
+  local number = call(...)
+  if number == number then
+    return number
+  end
+  return errors.settle(name, call, ...)
 end
 
 return errors

@@ -17,7 +17,6 @@ local File, DiskFile, PipeFile, MemoryFile =
   streams.File, streams.DiskFile, streams.PipeFile, streams.MemoryFile
 local states, self = streams.states, streams.parameter
 local Char = types.all.Char
-local out = ffi.new('double[1]')
 
 ---@param class torch.Class
 ---@param key string
@@ -236,8 +235,7 @@ for _, element in ipairs(types.all) do
     {
       self,
       run = function(file)
-        streams.check(reading, file, C.th_file_read_number, out, file, element.id)
-        return out[0]
+        return streams.number(reading, file, C.th_file_read_number, file, element.id)
       end,
     },
     {
@@ -253,8 +251,7 @@ for _, element in ipairs(types.all) do
       self,
       storage,
       run = function(file, values)
-        streams.check(reading, file, C.th_file_read_into, out, file, values)
-        return out[0]
+        return streams.number(reading, file, C.th_file_read_into, file, values)
       end,
     }
   )

@@ -223,8 +223,6 @@ function Reader:nested(file, tag)
   return (format.descend(self, self.value, file, tag))
 end
 
-local out = ffi.new('double[1]')
-
 ---@param file torch.File
 ---@param name? string The function to name in errors.
 ---@return any
@@ -238,8 +236,10 @@ function Reader.readFrom(file, name)
     reader.name = name or 'File:readObject'
     errors.check(reader.name, C.th_file_set_option, file, C.TH_STRICT_ENDS, true)
     -- At its end a quiet file gives the tag 0, and so nil.
-    streams.check(reader.name, file, C.th_file_read_number, out, file, C.TH_INT)
-    return reader:nested(file, out[0])
+    return reader:nested(
+      file,
+      streams.number(reader.name, file, C.th_file_read_number, file, C.TH_INT)
+    )
   end)
   reader.depth = depth
   if depth == 0 and C.th_file_is_open(file) then

@@ -76,6 +76,22 @@ function streams.check(name, file, call, ...)
   return status == 0
 end
 
+---The same for a call that gives a number. After a failure, that is as far as it got.
+---@param name string
+---@param file torch.File
+---@param call function
+---@param ... any
+---@return number
+function streams.number(name, file, call, ...)
+  local number = call(...)
+  if number == number then
+    return number
+  end
+  number = C.th_lua_partial()
+  streams.check(name, file, C.th_lua_status)
+  return number
+end
+
 streams.mode = p.choice('mode', 'r', 'w', 'rw')
 
 return streams

@@ -30,7 +30,8 @@ local ORDERS = {
 ---@param ... torch.Parameter The result, then the operands.
 ---@return torch.Overload
 function pointwise.overload(formula, ...)
-  local overload, order, tensors, numbers = { ... }, '', 0, 0
+  local overload = { ... } ---@type torch.Overload
+  local order, tensors, numbers = '', 0, 0
   for i = 2, #overload do
     if overload[i].typed then
       tensors = tensors + 1

@@ -78,8 +78,8 @@ local function drawing(declaration, distribution, a, b)
     generator,
     a,
     b,
-    number = function(out, source, first, second)
-      return draw(out, source, distribution, first or 0, second or 0)
+    number = function(source, first, second)
+      return draw(source, distribution, first or 0, second or 0)
     end,
   })
   table.insert(declaration, {
@@ -114,7 +114,7 @@ for _, row in ipairs({
     p.number('p'),
   },
 }) do
-  declare.both(row[1], drawing({ doc = row[2] }, unpack(row, 3)))
+  declare.both(row[1], drawing({ doc = row[2] }, row[3], row[4], row[5]))
 end
 
 local bernoulli =

@@ -14,8 +14,8 @@ local reduce, reduceAlong = C.th_reduce, C.th_reduce_along
 local function whole(statistic)
   return {
     x,
-    number = function(out, source)
-      return reduce(out, source, statistic, 0)
+    number = function(source)
+      return reduce(source, statistic, 0)
     end,
   }
 end
@@ -64,8 +64,8 @@ for _, row in ipairs({
     {
       x,
       biased,
-      number = function(out, source, isBiased)
-        return reduce(out, source, row[2], isBiased and 0 or 1)
+      number = function(source, isBiased)
+        return reduce(source, row[2], isBiased and 0 or 1)
       end,
     },
     {
@@ -85,8 +85,8 @@ declare.both('norm', {
   {
     x,
     p.number('p', 2),
-    number = function(out, source, power)
-      return reduce(out, source, C.TH_NORM, power)
+    number = function(source, power)
+      return reduce(source, C.TH_NORM, power)
     end,
   },
   {

@@ -6,14 +6,12 @@ local C = require('torch.binding.library')
 local declare = require('torch.binding.declare')
 local elements = require('torch.tensor.elements')
 local errors = require('torch.binding.errors')
-local ffi = require('ffi')
 local p = require('torch.binding.parameters')
 local types = require('torch.binding.types')
 
 declare.topic('Element-wise maths')
 
 local get, put = C.th_tensor_get_flat, C.th_tensor_put_flat
-local out = ffi.new('double[1]')
 
 ---A private view of `input`, with as many elements as `target`, that writing `target` cannot change.
 ---@param name string
@@ -36,10 +34,8 @@ end
 ---@param position number
 ---@return number
 local function at(name, tensor, position)
-  if get(out, tensor, position) ~= 0 then
-    errors.raiseLast(name)
-  end
-  return out[0]
+  local value = get(tensor, position)
+  return value == value and value or errors.settle(name, get, tensor, position)
 end
 
 ---@param name string

@@ -4,6 +4,7 @@ local check = require('torch.check')
 local classes = require('torch.binding.classes')
 local elements = require('torch.tensor.elements')
 local errors = require('torch.binding.errors')
+local fence = require('torch.binding.fence')
 local lists = require('torch.binding.lists')
 local types = require('torch.binding.types')
 
@@ -92,8 +93,7 @@ end
 ---@param key any
 ---@return any value, boolean found
 local function read(x, key)
-  check.that(types.ofTensor(x) or type(x) == 'table', NAME, 'x', 'a tensor', x)
-  if type(x) == 'table' then
+  if not types.ofTensor(x) then
     return nil, false
   end
   local view, isElement = viewOf(x, key)
@@ -115,9 +115,11 @@ end
 ---@param value any
 ---@return boolean taken
 local function write(x, key, value)
-  check.that(types.ofTensor(x) or type(x) == 'table', NAME, 'x', 'a tensor', x)
-  local view = type(x) ~= 'table' and viewOf(x, key)
-  if type(x) == 'table' or not (view or types.ofTensor(key)) then
+  if not types.ofTensor(x) then
+    return false
+  end
+  local view = viewOf(x, key)
+  if not (view or types.ofTensor(key)) then
     return false
   end
   local number = elements.toNumber(value)
@@ -161,7 +163,7 @@ for _, element in ipairs(types.all) do
       if method ~= nil then
         return method
       end
-    elseif getmetatable(x) == class and class.__index__ == read then
+    elseif type(x) == 'userdata' and getmetatable(x) == class and class.__index__ == read then
       if kind == 'number' then
         local value = peek(x, key)
         if value == value then
@@ -183,7 +185,11 @@ for _, element in ipairs(types.all) do
   end
 
   function class.__newindex(x, key, value)
-    if type(value) == 'number' and getmetatable(x) == class and class.__newindex__ == write then
+    if fence then
+      fence[0] = 0
+    end
+    local isOwn = type(x) == 'userdata' and getmetatable(x) == class
+    if isOwn and type(value) == 'number' and class.__newindex__ == write then
       local kind = type(key)
       if kind == 'number' and poke(x, key, value) then
         return

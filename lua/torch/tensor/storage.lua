@@ -4,6 +4,7 @@ local check = require('torch.check')
 local declare = require('torch.binding.declare')
 local elements = require('torch.tensor.elements')
 local errors = require('torch.binding.errors')
+local fence = require('torch.binding.fence')
 local ffi = require('ffi')
 local lists = require('torch.binding.lists')
 local p = require('torch.binding.parameters')
@@ -162,6 +163,9 @@ for _, element in ipairs(types.all) do
   function class.__newindex__(storage, key, value)
     local position = positionIn(name, storage, key)
     if position then
+      if fence then
+        fence[0] = 0
+      end
       errors.check(name, C.th_storage_set, storage, position, elements.number(name, 'value', value))
     end
     return position ~= nil

@@ -230,7 +230,7 @@ local replaced = setmetatable({}, { __mode = 'k' })
 ---@param settings? table<string, any>
 function CmdLine:log(destination, settings)
   local file = destination --[[@as file*]]
-  if not io.type(destination) then
+  if not io.type(file) then
     file = assert(io.open(check.string('CmdLine:log', 'file', destination), 'w'))
   end
   local plain = replaced[print] or print
