@@ -1,0 +1,33 @@
+local paths = require('paths')
+local system = require('spec.support.system')
+local torch = require('torch')
+
+describe('the documentation', function()
+  it('has a reference that matches the declarations', function()
+    assert.equal(system.run('luajit scripts/reference.lua'), system.read('docs/reference.md'))
+  end)
+
+  it('mentions every public name', function()
+    local text, missing = system.read('docs/reference.md') .. system.read('docs/tools.md'), {}
+    local holders = { torch, paths }
+    for name in
+      ('FloatTensor CharStorage File DiskFile MemoryFile Generator Timer CmdLine Tester'):gmatch(
+        '%a+'
+      )
+    do
+      holders[#holders + 1] = torch.getmetatable('torch.' .. name)
+    end
+    for _, holder in ipairs(holders) do
+      for name in pairs(holder) do
+        local found = name:find('^_') or text:find('[`.:]' .. name .. '%f[^%w_]')
+        missing[#missing + 1] = not found and name or nil
+      end
+    end
+    assert.same({}, missing)
+  end)
+
+  it("shows in the README what the README's code prints", function()
+    local code, printed = system.read('README.md'):match('```lua\n(.-)```%s*```text\n(.-)```')
+    assert.equal(printed .. '\n', system.lua(code))
+  end)
+end)

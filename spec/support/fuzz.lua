@@ -1,0 +1,87 @@
+-- Feeds damaged .t7 files to the reader in safe mode, which must load them or raise its own error.
+-- As a script it runs for a number of seconds: scripts/sanitized spec/support/fuzz.lua 600 [SEED]
+local Draw = require('spec.support.draw')
+local system = require('spec.support.system')
+local torch = require('torch')
+
+local fuzz = {}
+
+local Plain = torch.class('fuzz.Plain', {})
+
+local samples = {}
+for name in ('plain tensors storages views cycles random unversioned cuda'):gmatch('%a+') do
+  local value = torch.load(('spec/fixtures/t7/%s.t7'):format(name))
+  local instance = Plain.new()
+  instance.value, instance.self = value, instance
+  for _, format in ipairs({
+    'binary',
+    'ascii',
+    (name == 'views' or name == 'cuda') and 'b32' or nil,
+  }) do
+    samples[#samples + 1] = { format, torch.serialize(value, format) }
+    samples[#samples + 1] = { format, torch.serialize(instance, format) }
+  end
+end
+samples[#samples + 1] = { 'binary', system.read('spec/fixtures/t7/cuda.t7') }
+
+-- stylua: ignore
+local PIECES = {
+  '\0', '\1', '\3', '\4', '\8', '\127', '\128', '\255', '\255\255\255\255', '\255\255\255\127', '\0\0\0\128',
+  ('\255'):rep(8), ('\255'):rep(7) .. '\127', ('\0'):rep(7) .. '\64', '0', '1', '4', '9', '-', '\n', ' ',
+  'nan', '1e999', '2147483647', '9223372036854775807', '4611686018427387904',
+}
+
+local function damage(draw, bytes)
+  local at, piece = draw:integer(1, #bytes), draw:pick(PIECES)
+  if draw:chance(0.2) then
+    local from = draw:integer(1, #bytes)
+    piece = bytes:sub(from, from + draw:integer(0, 60))
+  elseif draw:chance(0.2) then
+    piece = string.char(draw:integer(0, 255))
+  end
+  local replaced = draw:chance(0.7) and #piece or draw:integer(0, 4)
+  return bytes:sub(1, at - 1) .. piece .. bytes:sub(at + replaced)
+end
+
+-- Touches everything that loaded, so that a bad view would show.
+local function use(value, seen)
+  if torch.isTensor(value) and value:nElement() < 1e5 then
+    return value:clone():add(value):sum() and tostring(value)
+  elseif torch.type(value) == 'torch.Generator' then
+    return torch.randn(value, 700)
+  elseif type(value) == 'table' and not seen[value] then
+    seen[value] = true
+    for key, item in pairs(value) do
+      use(key, seen)
+      use(item, seen)
+    end
+  end
+end
+
+-- Gives a message if the reader misbehaves, and whether the file loaded.
+function fuzz.tryOne(draw)
+  local format, bytes = unpack(draw:pick(samples))
+  for _ = 1, draw:integer(1, 3) do
+    bytes = damage(draw, bytes)
+  end
+  local ok, value = pcall(torch.deserialize, bytes, { format = format, safe = true })
+  if ok then
+    local used, problem = pcall(use, value, {})
+    return not used and problem or nil, true
+  end
+  local expected = value:find('torch.deserialize: ', 1, true)
+    or value:find('torch.setRNGState: ', 1, true)
+  return not expected and value or nil, false
+end
+
+if ... ~= 'spec.support.fuzz' then
+  local timer, seed, tried, loaded = torch.Timer(), tonumber(arg[2]) or 1, 0, 0
+  while timer:time().real < tonumber(arg[1]) do
+    local problem, ok = fuzz.tryOne(Draw.new(seed + tried))
+    assert(not problem, ('seed %d: %s'):format(seed + tried, problem))
+    tried, loaded = tried + 1, loaded + (ok and 1 or 0)
+  end
+  print(('%d files tried, of which %d loaded'):format(tried, loaded))
+end
+
+return fuzz

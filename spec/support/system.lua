@@ -1,0 +1,55 @@
+-- Files and child processes for specs.
+local paths = require('paths')
+
+local system = {}
+
+function system.quote(text)
+  return "'" .. text:gsub("'", [['\'']]) .. "'"
+end
+
+function system.read(path)
+  local file = assert(io.open(path, 'rb'))
+  local bytes = file:read('*a')
+  file:close()
+  return bytes
+end
+
+function system.write(path, bytes)
+  local file = assert(io.open(path, 'wb'))
+  assert(file:write(bytes))
+  assert(file:close())
+end
+
+-- Calls `body(folder)` on a new folder, and removes it whatever happens.
+function system.inFolder(body)
+  local folder = paths.tmpname()
+  assert(paths.mkdir(folder))
+  local ok, problem = pcall(body, folder)
+  assert(paths.rmall(folder, 'yes'))
+  if not ok then
+    error(problem, 0)
+  end
+end
+
+-- Gives the output and errors of a shell command, and its exit status.
+function system.try(command)
+  local child = assert(io.popen(('(%s) 2>&1; echo "status $?"'):format(command)))
+  local output, status = child:read('*a'):match('^(.*)status (%d+)\n$')
+  child:close()
+  return output, tonumber(status)
+end
+
+function system.run(command)
+  local output, status = system.try(command)
+  assert(status == 0, ('%s\nended with %d:\n%s'):format(command, status, output))
+  return output
+end
+
+-- Runs Lua code in a process of its own that has loaded torch.
+function system.lua(code, environment)
+  return system.run(('%s luajit -l torch -e %s'):format(environment or '', system.quote(code)))
+end
+
+system.build = os.getenv('RELIGHT_BUILD') or paths.concat('build/release')
+
+return system
