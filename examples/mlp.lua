@@ -9,7 +9,11 @@ local CLASSES = 10
 
 local cmd = torch.CmdLine()
 cmd:text('Trains a two-layer network on Fashion-MNIST.')
-cmd:option('-data', '/usr/share/datasets/fashion-mnist', 'folder of the four idx files, gzipped or not')
+cmd:option(
+  '-data',
+  '/usr/share/datasets/fashion-mnist',
+  'folder of the four idx files, gzipped or not'
+)
 cmd:option('-save', 'mlp.t7', 'where to save the weights')
 cmd:option('-epochs', 8, 'passes over the training images')
 cmd:option('-hidden', 256, 'units in the hidden layer')
@@ -68,11 +72,21 @@ local function readIdx(path, rank)
     insist(zlib.gzread(file, bytes:data(), count) == count, '%s is cut short or damaged', path)
     return bytes
   end
-  local header = read(4 + 4 * rank):view(-1, 4):double() * torch.DoubleTensor({ 2 ^ 24, 2 ^ 16, 2 ^ 8, 1 })
-  insist(header[1] == 0x800 + rank, '%s: expected an idx file of bytes in %d dimensions', path, rank)
+  local header = read(4 + 4 * rank):view(-1, 4):double()
+    * torch.DoubleTensor({ 2 ^ 24, 2 ^ 16, 2 ^ 8, 1 })
+  insist(
+    header[1] == 0x800 + rank,
+    '%s: expected an idx file of bytes in %d dimensions',
+    path,
+    rank
+  )
   local items = read(header:sub(2, -1):prod()):view(header[2], -1)
   -- Reading on to the end makes zlib compare the checksum.
-  insist(zlib.gzread(file, ffi.new('char[1]'), 1) == 0, '%s is damaged, or longer than it says', path)
+  insist(
+    zlib.gzread(file, ffi.new('char[1]'), 1) == 0,
+    '%s is damaged, or longer than it says',
+    path
+  )
   insist(zlib.gzclose(file) == 0, '%s is cut short', path)
   return items
 end
@@ -93,7 +107,10 @@ end
 ---@param outputs integer
 ---@return Layer
 local function newLayer(inputs, outputs)
-  return { weight = torch.randn(inputs, outputs) / math.sqrt(inputs), bias = torch.zeros(1, outputs) }
+  return {
+    weight = torch.randn(inputs, outputs) / math.sqrt(inputs),
+    bias = torch.zeros(1, outputs),
+  }
 end
 
 ---@param net Layer[]
@@ -158,7 +175,9 @@ torch.setdefaulttensortype('torch.FloatTensor')
 torch.manualSeed(options.seed)
 local training, test = loadSet('train'), loadSet('t10k')
 insist(test.images:size(2) == training.images:size(2), 'expected images of one size in both sets')
-print(('%d training images and %d test images'):format(training.images:size(1), test.images:size(1)))
+print(
+  ('%d training images and %d test images'):format(training.images:size(1), test.images:size(1))
+)
 
 torch.save(options.save, train(training))
 print('saved the weights to ' .. options.save)
