@@ -4,7 +4,10 @@ local torch = require('torch')
 
 describe('the documentation', function()
   it('has a reference that matches the declarations', function()
-    assert.equal(system.run('luajit scripts/reference.lua'), system.read('docs/reference.md'))
+    assert.equal(
+      system.run(system.luajit .. ' scripts/reference.lua'),
+      system.read('docs/reference.md')
+    )
   end)
 
   it('mentions every public name', function()

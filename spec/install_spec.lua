@@ -61,8 +61,9 @@ describe('examples/mlp.lua', function()
         system.write(folder .. '/' .. name, bytes)
       end
       system.run(('gzip %s/t10k-labels*'):format(folder))
-      output, status =
-        system.try(('luajit examples/mlp.lua %s -save %s/weights.t7'):format(folder, folder))
+      output, status = system.try(
+        ('%s examples/mlp.lua %s -save %s/weights.t7'):format(system.luajit, folder, folder)
+      )
     end)
     return output, status
   end

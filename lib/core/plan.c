@@ -60,6 +60,7 @@ static void add_dimension(th_plan *plan, th_operands operands, int axis) {
 
 void th_plan_build(th_plan *plan, th_operands operands, int lane_axis, th_visit visit) {
   const th_tensor *lead = operands[0];
+  const int64_t elements = lead->count;
   bool flat = lane_axis == TH_NO_AXIS;
   int count = 0;
   for (; operands[count] != NULL; count++) {
@@ -71,12 +72,12 @@ void th_plan_build(th_plan *plan, th_operands operands, int lane_axis, th_visit 
     plan->lane_size[count] = length;
     plan->lane_step[count] = length > 1 ? operand->stride[lane_axis] * bytes : 0;
     plan->step[0][count] = bytes;
-    flat = flat && operand->contiguous && operand->count == lead->count;
+    flat = flat && operand->contiguous && operand->count == elements;
   }
   plan->operands = count;
   plan->visit = visit;
   plan->rank = 0;
-  plan->count = plan->size[0] = flat ? lead->count : 1;
+  plan->count = plan->size[0] = flat ? elements : 1;
   for (int axis = lead->rank - 1; !flat && axis >= 0; axis--) {
     if (axis != lane_axis && lead->size[axis] > 1) {
       add_dimension(plan, operands, axis);

@@ -84,7 +84,7 @@ static bool reallocate(th_storage *storage, size_t capacity, size_t kept) {
     if (data == NULL) {
       return false;
     }
-    if (kept > 0) {
+    if (storage->data != NULL) {
       memcpy(data, storage->data, kept);
     }
   }

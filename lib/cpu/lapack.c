@@ -21,8 +21,10 @@ static char markers[2];
 #define LETTER(first, yes, no) (&(char){(first) ? (yes) : (no)})
 #define TRIANGLE(upper) LETTER(upper, 'U', 'L')
 
-static int call(th_routine *routine, void **a, int count) {
+static int call(th_routine *routine, void *const *arguments, int count) {
   int info = 0;
+  void *a[MAX_ARGUMENTS];
+  memcpy(a, arguments, sizeof a);
   a[count] = &info;
   /* Fortran takes the length of each one-letter string after the other arguments. */
   for (int i = count + 1; i < MAX_ARGUMENTS; i++) {

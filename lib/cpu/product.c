@@ -66,7 +66,7 @@ static void multiply_tile(const product_job *job, th_matrices c, double beta, th
     c = transposed(c);
   }
   const th_type type = job->task->type;
-  th_scalar factors[2];
+  th_scalar factors[2] = {{0}, {0}};
   th_store(type, &factors[0], job->task->alpha);
   th_store(type, &factors[1], beta);
   const int m = (int)c.rows;

@@ -37,12 +37,13 @@ static void move(char **data, const th_plan *plan, int dimension, int64_t positi
 }
 
 void th_walk_range(const th_plan *plan, int64_t begin, int64_t end, th_run *run, void *context) {
+  const int rank = plan->rank;
   char *data[TH_MAX_OPERANDS];
   int64_t at[TH_PLAN_RANK];
   memcpy(data, plan->data, sizeof data);
   int64_t rest = begin;
   at[0] = 0;
-  for (int d = 0; d < plan->rank; d++) {
+  for (int d = 0; d < rank; d++) {
     at[d] = rest == 0 ? 0 : rest % plan->size[d];
     rest = rest == 0 ? 0 : rest / plan->size[d];
     move(data, plan, d, at[d]);
@@ -51,7 +52,7 @@ void th_walk_range(const th_plan *plan, int64_t begin, int64_t end, th_run *run,
     const int64_t count = th_smaller(left, plan->size[0] - at[0]);
     run(data, plan->step[0], count, context);
     left -= count;
-    for (int d = 1; left > 0 && d < plan->rank; d++) {
+    for (int d = 1; left > 0 && d < rank; d++) {
       move(data, plan, d - 1, -at[d - 1]);
       at[d - 1] = 0;
       if (at[d] + 1 < plan->size[d]) {

@@ -1,7 +1,9 @@
 /* Element-wise operations: the rules of a formula, then shapes, then overlap. */
 #include "ops/ops.h"
 
-static const char *const operand_names[] = {"first operand", "second operand", "third operand"};
+enum { MAX_INPUTS = TH_MAX_OPERANDS - 1 };
+static const char *const operand_names[MAX_INPUTS] = {"first operand", "second operand",
+                                                      "third operand"};
 
 /* Makes the comparison of elements with a number right for an element type that cannot hold it. */
 static double comparand(th_map_task *task, th_type type, double number) {
@@ -18,13 +20,14 @@ static double comparand(th_map_task *task, th_type type, double number) {
 }
 
 static void set_numbers(th_map_task *task, th_type type, double s, double t) {
-  const double numbers[] = {task->formula->rules & TH_COMPARES ? comparand(task, type, s) : s, t};
-  for (int i = 0; i < task->formula->numbers; i++) {
-    if ((task->formula->rules & TH_SATURATES) && th_is_integer(type)) {
-      th_store_saturated(type, &task->numbers[i], numbers[i]);
-    } else {
-      th_store(task->type, &task->numbers[i], numbers[i]);
-    }
+  const int rules = task->formula->rules;
+  s = rules & TH_COMPARES ? comparand(task, type, s) : s;
+  if ((rules & TH_SATURATES) && th_is_integer(type)) {
+    th_store_saturated(type, &task->numbers[0], s);
+    th_store_saturated(type, &task->numbers[1], t);
+  } else {
+    th_store(task->type, &task->numbers[0], s);
+    th_store(task->type, &task->numbers[1], t);
   }
 }
 
@@ -100,14 +103,14 @@ static th_status map_staged(const th_map_task *task, th_tensor *result, th_opera
   TH_TEMPORARY(spare_c, count > 2 ? inputs[2] : result);
   th_tensor *const spares[] = {spare_a, spare_b, spare_c};
   const th_tensor *operands[TH_MAX_OPERANDS] = {NULL};
-  for (int i = 0; i < count; i++) {
+  for (int i = 0; i < count && i < MAX_INPUTS; i++) {
     operands[i] = inputs[i];
     TH_TRY(th_conform(&operands[i], spares[i], operand_names[i], like));
   }
   const bool feeds_back =
       count == 0 || ((task->formula->rules & TH_ACCUMULATES) && th_is_set_to(result, operands[0]));
   if (feeds_back && th_overlaps_itself(result)) {
-    for (int i = 1; i < count; i++) {
+    for (int i = 1; i < count && i < MAX_INPUTS; i++) {
       TH_TRY(th_detach(&operands[i], spares[i], result));
     }
     launch(task, result, operands, TH_ROW_MAJOR);
@@ -144,7 +147,7 @@ th_status th_pointwise(const th_formula *formula, th_tensor *result, const th_te
     return th_fail(TH_BAD_TYPE, "%s: expected a tensor of %s, got a %s tensor", operand_names[0],
                    formula->types == TH_REALS ? "reals" : "integers", th_type_name(first->type));
   }
-  for (int i = 1; i < formula->tensors; i++) {
+  for (int i = 1; i < formula->tensors && i < MAX_INPUTS; i++) {
     TH_TRY(th_expect_like(operand_names[i], inputs[i], first));
   }
   const bool flags = (formula->rules & TH_COMPARES) && result->type == TH_BYTE;

@@ -93,6 +93,13 @@ describe('loading', function()
     refused('got "torch.DiskFile"', ascii(4, 1, 3, 'V 1', 14, 'torch.DiskFile'))
   end)
 
+  it('refuses one table as the fields of two instances', function()
+    local function instance(id)
+      return ascii(4, id, 3, 'V 1', 13, 'torch.CmdLine', 3, 9)
+    end
+    refused('fields of its own', ascii(3, 1, 1) .. instance(2) .. ascii(0) .. instance(3))
+  end)
+
   it('goes 10,000 levels deep, and no deeper', function()
     local copy = torch.deserialize(torch.serialize(nested(9999)))
     for _ = 1, 9999 do

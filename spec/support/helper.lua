@@ -4,6 +4,8 @@ local busted = require('busted')
 local reference = require('spec.support.reference')
 local torch = require('torch')
 
+require('spec.support.system')
+
 busted.subscribe({ 'test', 'start' }, function()
   torch.setdefaulttensortype('torch.DoubleTensor')
   torch.manualSeed(1234)

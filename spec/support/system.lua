@@ -1,7 +1,13 @@
 -- Files and child processes for specs.
+local ffi = require('ffi')
 local paths = require('paths')
 
 local system = {}
+
+-- Of the programs that specs start, only luajit needs the sanitizers' library.
+system.luajit = ('LD_PRELOAD=%s luajit'):format(os.getenv('LD_PRELOAD') or '')
+ffi.cdef('int unsetenv(const char *name);')
+ffi.C.unsetenv('LD_PRELOAD')
 
 function system.quote(text)
   return "'" .. text:gsub("'", [['\'']]) .. "'"
@@ -47,7 +53,9 @@ end
 
 -- Runs Lua code in a process of its own that has loaded torch.
 function system.lua(code, environment)
-  return system.run(('%s luajit -l torch -e %s'):format(environment or '', system.quote(code)))
+  return system.run(
+    ('%s %s -l torch -e %s'):format(environment or '', system.luajit, system.quote(code))
+  )
 end
 
 system.build = os.getenv('RELIGHT_BUILD') or paths.concat('build/release')

@@ -22,6 +22,7 @@
 #define SLEEF(name) SLEEF_BY_WIDTH(name, 4, 2, advsimd)
 #endif
 
+// NOLINTNEXTLINE(misc-redundant-expression): only NaN differs from itself.
 TH_INLINE th_mask th_is_nan(th_vector a) { return a != a; }
 
 /* SLEEF makes NaNs with every bit set, which LuaJIT would take for nil through a raw pointer. */

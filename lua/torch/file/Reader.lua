@@ -94,6 +94,9 @@ function Reader:table(file, id)
   return entries
 end
 
+---@type table<table, true>
+local copiedFields = setmetatable({}, { __mode = 'k' })
+
 ---Without cutorch, a GPU tensor or storage becomes the CPU's of its element type.
 ---@param name string
 ---@return torch.Class?
@@ -123,6 +126,9 @@ function Reader:instance(file, id)
   self:expect(type(object) == 'table', file, 'a class with a read method', name)
   local fields = self:nested(file)
   self:expect(type(fields) == 'table', file, 'the fields of a ' .. name, fields)
+  -- Were one table copied into many instances, a small file could fill the memory.
+  self:expect(not copiedFields[fields], file, 'fields of its own for each ' .. name, fields)
+  copiedFields[fields] = true
   for key, value in next, fields do
     object[key] = value
   end
