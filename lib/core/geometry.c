@@ -138,7 +138,7 @@ static th_status arrange_over(th_tensor *temporary, th_storage *storage, int64_t
                               th_shape shape, const int64_t *strides) {
   if (storage != NULL &&
       (storage->type != temporary->type || storage->device != temporary->device)) {
-    return th_fail(TH_BAD_TYPE, "storage: expected a %s storage on %s, got a %s storage on %s",
+    return th_fail(TH_BAD_TYPE, "storage: expected %sStorage on %s, got %sStorage on %s",
                    th_type_name(temporary->type), temporary->device->name,
                    th_type_name(storage->type), storage->device->name);
   }

@@ -243,7 +243,7 @@ static void take_memory(th_storage *storage, const th_storage *from) {
 
 th_status th_storage_swap(th_storage *one, th_storage *other) {
   if (one->type != other->type || one->device != other->device) {
-    return th_fail(TH_BAD_TYPE, "other: expected a %s storage on %s, got a %s storage on %s",
+    return th_fail(TH_BAD_TYPE, "other: expected %sStorage on %s, got %sStorage on %s",
                    th_type_name(one->type), one->device->name, th_type_name(other->type),
                    other->device->name);
   }

@@ -114,8 +114,8 @@ th_status th_check_storage(const th_tensor *tensor) {
 th_status th_expect_type(const char *name, const th_tensor *tensor, th_type type,
                          const th_device *device) {
   if (tensor->type != type) {
-    return th_fail(TH_BAD_TYPE, "%s: expected a %s tensor, got a %s tensor", name,
-                   th_type_name(type), th_type_name(tensor->type));
+    return th_fail(TH_BAD_TYPE, "%s: expected %sTensor, got %sTensor", name, th_type_name(type),
+                   th_type_name(tensor->type));
   }
   if (tensor->device != device) {
     return th_fail(TH_BAD_TYPE, "%s: expected a tensor on %s, got one on %s", name, device->name,

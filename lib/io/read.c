@@ -189,7 +189,7 @@ static th_status read_line(int64_t *consumed, th_file *file, th_storage *storage
 th_status th_file_read_text(th_file *file, th_storage *storage, bool one_line) {
   TH_TRY(th_file_expect(file, TH_READ));
   if (storage->type != TH_CHAR) {
-    return th_fail(TH_BAD_TYPE, "storage: expected a Char storage, got a %s storage",
+    return th_fail(TH_BAD_TYPE, "storage: expected a Char storage, got %sStorage",
                    th_type_name(storage->type));
   }
   int64_t consumed = 0;

@@ -9,7 +9,7 @@ th_status th_expect_rank(const char *name, const th_tensor *tensor, int rank) {
 
 th_status th_expect_real(const char *name, const th_tensor *tensor) {
   return th_is_integer(tensor->type)
-             ? th_fail(TH_BAD_TYPE, "%s: expected a Half, Float or Double tensor, got a %s tensor",
+             ? th_fail(TH_BAD_TYPE, "%s: expected a Half, Float or Double tensor, got %sTensor",
                        name, th_type_name(tensor->type))
              : th_usable(tensor);
 }
@@ -85,7 +85,7 @@ th_status th_broadcast(th_tensor *view, const th_tensor *operand, const th_tenso
   }
   if (!fits) {
     return th_fail(TH_BAD_SHAPE,
-                   "operands: expected equal element counts or sizes that broadcast, got %s and %s",
+                   "operands: expected sizes that pair up or broadcast, got %s and %s",
                    th_describe(operand), th_describe(other));
   }
   return th_expand(view, operand, rank, draft->size);

@@ -36,7 +36,7 @@ static th_status check_divisor(const th_map_task *task, th_operands inputs, doub
   if (tensors == 1) {
     return th_load_integer(task->type, &task->numbers[0]) != 0
                ? TH_OK
-               : th_fail(TH_NUMERICAL_ERROR, "divisor: expected a %s that is not zero, got %g",
+               : th_fail(TH_NUMERICAL_ERROR, "divisor: expected one that is not zero as %s, got %g",
                          th_type_name(task->type), number);
   }
   const th_tensor *divisor = inputs[tensors - 1];
@@ -144,7 +144,7 @@ th_status th_pointwise(const th_formula *formula, th_tensor *result, const th_te
   const th_tensor *first = formula->tensors > 0 ? a : result;
   TH_TRY(th_usable(first));
   if (!(formula->types & (th_is_integer(first->type) ? TH_INTEGERS : TH_REALS))) {
-    return th_fail(TH_BAD_TYPE, "%s: expected a tensor of %s, got a %s tensor", operand_names[0],
+    return th_fail(TH_BAD_TYPE, "%s: expected a tensor of %s, got %sTensor", operand_names[0],
                    formula->types == TH_REALS ? "reals" : "integers", th_type_name(first->type));
   }
   for (int i = 1; i < formula->tensors && i < MAX_INPUTS; i++) {

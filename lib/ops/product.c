@@ -135,16 +135,16 @@ static th_status cross_component(th_tensor *result, const th_tensor *a, const th
 th_status th_cross(th_tensor *result, const th_tensor *a, const th_tensor *b, int64_t dim) {
   TH_TRY(th_expect_like("a", a, result));
   TH_TRY(th_expect_like("b", b, result));
+  TH_TEMPORARY(left, a);
+  TH_TEMPORARY(right, b);
+  TH_TRY(th_broadcast(left, a, b));
+  TH_TRY(th_broadcast(right, b, a));
+  a = left;
+  b = right;
   if (th_tensor_size(a, dim) != 3) {
     return th_fail(TH_BAD_SHAPE, "dim: expected a dimension of size 3 in %s, got %" PRId64,
                    th_describe(a), dim);
   }
-  if (!th_is_same_size(a, b) && a->count <= b->count) {
-    return th_fail(TH_BAD_SHAPE, "b: expected a size that broadcasts to %s, got %s", th_describe(a),
-                   th_describe(b));
-  }
-  TH_TEMPORARY(conformed, b);
-  TH_TRY(th_conform(&b, conformed, "b", a));
   TH_OUTPUT(output, result);
   TH_TRY(th_output_size(output, th_shape_of(a), NULL));
   TH_TRY(th_output_detour(output, th_compute_type(a->type)));

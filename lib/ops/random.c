@@ -11,7 +11,7 @@ static th_status prepare(th_draw_task *task, th_type type) {
   if (task->distribution == TH_RANDOM_BITS) {
     *task = (th_draw_task){TH_RANDOM_INTEGER, 0, highest_bits[type]};
   } else if (continuous && th_is_integer(type)) {
-    return th_fail(TH_BAD_TYPE, "tensor: expected a Half, Float or Double tensor, got a %s tensor",
+    return th_fail(TH_BAD_TYPE, "tensor: expected a Half, Float or Double tensor, got %sTensor",
                    th_type_name(type));
   } else if (continuous) {
     task->a = th_round_to(th_compute_type(type), task->a);

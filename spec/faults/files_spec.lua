@@ -63,10 +63,7 @@ describe('loading', function()
     refused('expected a size, got -3', vector(-3, 1, 1))
     refused('got none', vector(3, 1, 1, ascii(0)))
     refused('expected the storage of a tensor', vector(3, 1, 1, ascii(1, 5)))
-    refused(
-      'expected a Double storage',
-      (vector(3, 1, 1):gsub('19\ntorch.DoubleS', '16\ntorch.IntS'))
-    )
+    refused('expected DoubleStorage', (vector(3, 1, 1):gsub('19\ntorch.DoubleS', '16\ntorch.IntS')))
   end)
 
   it('takes a size of zero as an empty tensor', function()

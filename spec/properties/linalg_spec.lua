@@ -72,7 +72,8 @@ describe('products #numeric', function()
     )
   end
 
-  it('broadcast an addend and a batch of one', function()
+  it('broadcast an addend, a batch of one and a cross product', function()
+    assert.identical({ { 0, 0, 0 }, { 0, 0, 1 } }, torch.cross(torch.eye(3)[1], torch.eye(2, 3)))
     local ones = torch.ones(2, 2)
     assert.identical({ { 3, 4 }, { 3, 4 } }, torch.addmm(torch.Tensor({ 1, 2 }), ones, ones))
     assert.identical(

@@ -99,9 +99,9 @@ end
 ---@return function
 local function compile(name, overloads, declaration)
   local compiled
-  compiled = dispatch.compile(name, overloads, declaration.lenient or false, function(...)
+  compiled = dispatch.compile(name, overloads, declaration.lenient or false, function(padded, ...)
     local arguments, count = { ... }, select('#', ...)
-    while count > 0 and arguments[count] == nil do
+    while padded and count > 0 and arguments[count] == nil do
       count = count - 1
     end
     local reading = reread(arguments, count, overloads)

@@ -174,7 +174,7 @@ end
 ---@param name string
 ---@param overloads torch.Overload[]
 ---@param lenient boolean Ignore arguments past the longest overload, and take nil for a default.
----@param unmatched function Gets the arguments when no overload fits.
+---@param unmatched fun(padded: boolean, ...) Gets the arguments, perhaps padded with nils, when no overload fits.
 ---@return function
 function dispatch.compile(name, overloads, lenient, unmatched)
   local variants, byCount, listed, longest = {}, {}, {}, 0
@@ -200,7 +200,9 @@ function dispatch.compile(name, overloads, lenient, unmatched)
   )
   source:add(fence and '%s[0] = 0' or '', source:constant(fence))
   -- The last argument that is not nil gives the count.
-  source:add('if %s then', lenient and not listed[1] and 'false' or names[longest + 1] .. ' ~= nil')
+  local tooMany = lenient and not listed[1] and 'false' or names[longest + 1] .. ' ~= nil'
+  -- But a nil in place of a size is a mistake, and not a shorter list.
+  source:add('if %s%s then', tooMany, listed[1] and " or a2 == nil and select('#', ...) > 1" or '')
   for count = longest, 0, -1 do
     source:add(count > 0 and 'elseif a%d ~= nil then' or 'else', count)
     source:classify(byCount[count] and byCount[count][1] and count or 0)
@@ -213,7 +215,11 @@ function dispatch.compile(name, overloads, lenient, unmatched)
   for _, variant in ipairs(listed) do
     source:addVariant(variant, name, lenient)
   end
-  source:add('return %s(%s) end', source:constant(unmatched), listed[1] and '...' or arguments)
+  source:add(
+    'return %s(%s) end',
+    source:constant(unmatched),
+    listed[1] and 'false, ...' or 'true, ' .. arguments
+  )
 
   local locals = { 'type', 'getmetatable', 'select' }
   for i = 1, #source.constants do

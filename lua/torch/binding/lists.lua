@@ -47,9 +47,6 @@ function lists.fromArguments(first, ...)
     return lists.fromStorage(first)
   end
   local numbers, count = { first, ... }, select('#', ...) + 1
-  while count > 1 and numbers[count] == nil do
-    count = count - 1
-  end
   for i = 1, count do
     if not lists.isInteger(numbers[i]) then
       return nil

@@ -63,8 +63,9 @@ declare.both('cross', {
     y,
     p.optional(p.integer('dim')),
     call = function(product, a, b, dim)
-      for candidate = 1, C.th_tensor_rank(a) do
-        dim = dim or C.th_tensor_size(a, candidate) == 3 and candidate or nil
+      local larger = C.th_tensor_count(b) > C.th_tensor_count(a) and b or a
+      for candidate = 1, C.th_tensor_rank(larger) do
+        dim = dim or C.th_tensor_size(larger, candidate) == 3 and candidate or nil
       end
       return C.th_cross(product, a, b, dim or 1)
     end,
