@@ -21,12 +21,6 @@ local types = require('torch.binding.types')
 
 local dispatch = {}
 
----@param number number
----@return number
-local function truncate(number)
-  return number < 0 and math.ceil(number) or math.floor(number)
-end
-
 ---In Torch7's order, which gives an argument to the earliest optional parameter that can take it.
 ---@param overload torch.Overload
 ---@param variants torch.Variant[]
@@ -120,7 +114,7 @@ function Source:bind(variant, element, lenient)
         self:add('if %s == nil then %s = %s end', value, value, self:constant(parameter.default))
       end
       if parameter.isInteger and variant.overload.run then
-        self:add('%s = %s and %s(%s)', value, value, self:constant(truncate), value)
+        self:add('%s = %s and %s(%s)', value, value, self:constant(lists.truncate), value)
       end
     elseif parameter.creates then
       local of = parameter.creates == true and element or self:constant(parameter.creates)

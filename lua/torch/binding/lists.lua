@@ -7,6 +7,8 @@ local types = require('torch.binding.types')
 local lists = {}
 
 local Array = ffi.typeof('int64_t[?]')
+-- The JIT compiles the making of an array only if its size is fixed.
+local SHORT, ShortArray = 8, ffi.typeof('int64_t[8]')
 local Long = types.all.Long
 
 ---@param value any
@@ -15,11 +17,24 @@ function lists.isInteger(value)
   return type(value) == 'number' and value > -2 ^ 63 and value < 2 ^ 63
 end
 
+---Cuts towards zero.
+---@param number number
+---@return number
+function lists.truncate(number)
+  return number < 0 and math.ceil(number) or math.floor(number)
+end
+
+---@param count integer
+---@return ffi.cdata*
+local function newArray(count)
+  return count <= SHORT and ShortArray() or Array(count)
+end
+
 ---@param numbers number[]
 ---@param count integer
 ---@return ffi.cdata*
 function lists.toArray(numbers, count)
-  local array = Array(count)
+  local array = newArray(count)
   for i = 1, count do
     array[i - 1] = numbers[i]
   end
@@ -32,10 +47,19 @@ end
 function lists.fromStorage(storage)
   -- One more than the limit is enough for the library to refuse.
   local count = math.min(C.th_storage_size(storage), C.TH_MAX_RANK + 1)
-  local array = Array(count)
+  local array = newArray(count)
   count = math.min(count, C.th_storage_size(storage))
   ffi.copy(array, C.th_storage_data(storage), count * 8)
   return count, array
+end
+
+---Recursive, because a loop would end the caller's trace.
+---@param count integer
+---@param first any
+---@param ... any
+---@return boolean
+local function areIntegers(count, first, ...)
+  return lists.isInteger(first) and (count == 1 or areIntegers(count - 1, ...))
 end
 
 ---Reads one LongStorage, or any count of numbers. Gives nothing for other arguments.
@@ -46,7 +70,11 @@ function lists.fromArguments(first, ...)
   if types.ofStorage(first) == Long and (...) == nil then
     return lists.fromStorage(first)
   end
-  local numbers, count = { first, ... }, select('#', ...) + 1
+  local count = select('#', ...) + 1
+  if count <= SHORT and areIntegers(count, first, ...) then
+    return count, ShortArray(first, ...)
+  end
+  local numbers = { first, ... }
   for i = 1, count do
     if not lists.isInteger(numbers[i]) then
       return nil

@@ -2,6 +2,7 @@
 local C = require('torch.binding.library')
 local declare = require('torch.binding.declare')
 local ffi = require('ffi')
+local lists = require('torch.binding.lists')
 local p = require('torch.binding.parameters')
 
 declare.topic('Element-wise maths')
@@ -132,12 +133,6 @@ inPlace(
   }
 )
 
----@param number number
----@return number
-local function truncate(number)
-  return (math.modf(number))
-end
-
 ffi.cdef('double th_libm_log1p(double) asm("log1p"); double th_libm_round(double) asm("round");')
 
 -- Functions of one tensor, which also take a plain number.
@@ -146,9 +141,9 @@ for _, row in ipairs({
   { 'abs', 'The magnitude.' },
   { 'floor', 'Rounds reals down.' },
   { 'ceil', 'Rounds reals up.' },
-  { 'trunc', 'Rounds reals towards zero.', truncate },
+  { 'trunc', 'Rounds reals towards zero.', lists.truncate },
   { 'round', 'Rounds reals to the nearest whole number, halves away from zero.', ffi.C.th_libm_round },
-  { 'frac', '`x - trunc(x)`, for reals.', function(a) return a - truncate(a) end },
+  { 'frac', '`x - trunc(x)`, for reals.', function(a) return a - lists.truncate(a) end },
   { 'sqrt', 'The square root of reals.' },
   { 'rsqrt', '`1 / sqrt(x)`, for reals.', function(a) return 1 / math.sqrt(a) end },
   { 'exp', 'The exponential of reals.' },

@@ -35,9 +35,7 @@ end
 function elements.position(name, value)
   local number = elements.toNumber(value)
   check.that(lists.isInteger(number), name, 'index', 'an integer', value)
-  return (
-    math.modf(number --[[@as number]])
-  )
+  return lists.truncate(number --[[@as number]])
 end
 
 ---@param name string
