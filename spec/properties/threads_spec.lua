@@ -28,6 +28,13 @@ describe('threads #numeric', function()
     end)
   end
 
+  it('spin only briefly, unless the user has chosen', function()
+    local shown = 'OMP_DISPLAY_ENV=verbose env -u OMP_WAIT_POLICY '
+    local code = "io.write(os.getenv('GOMP_SPINCOUNT') or 'unset')"
+    assert.matches("SPINCOUNT = '1000'.*unset$", system.lua(code, shown .. '-u GOMP_SPINCOUNT'))
+    assert.matches("SPINCOUNT = '7'.*7$", system.lua(code, shown .. 'GOMP_SPINCOUNT=7'))
+  end)
+
   it('are limited to a number that can be started', function()
     assert.raises('expected 1 to 1024, got 0', torch.setnumthreads, 0)
     assert.raises('expected 1 to 1024, got 1000000', torch.setnumthreads, 1e6)

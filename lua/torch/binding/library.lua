@@ -2,9 +2,24 @@
 ---so the caller must have checked its class: a `void *` also accepts strings, files and nil.
 local ffi = require('ffi')
 local header = require('torch.header')
-local native = require('torch.native')
 
 ffi.cdef(header.functions)
+ffi.cdef([[
+  int th_libc_setenv(const char *name, const char *value, int overwrite) asm("setenv");
+  int th_libc_unsetenv(const char *name) asm("unsetenv");
+]])
+
+-- OpenMP reads this once, as it loads. By default an idle thread spins for milliseconds, and on a busy
+-- machine that keeps the very thread it waits for off its core.
+local unchosen = not os.getenv('GOMP_SPINCOUNT') and not os.getenv('OMP_WAIT_POLICY')
+if unchosen then
+  ffi.C.th_libc_setenv('GOMP_SPINCOUNT', '1000', 0)
+end
+local native = require('torch.native')
+if unchosen then
+  ffi.C.th_libc_unsetenv('GOMP_SPINCOUNT')
+end
+
 local namespace = ffi.load(native.path)
 
 -- With the JIT off, a plain table is several times quicker to index than the namespace.
