@@ -73,7 +73,10 @@ TH_INLINE void th_store(th_type type, void *element, double value) {
 }
 
 TH_INLINE void th_convert(th_type to_type, void *to, th_type from_type, const void *from) {
-  if (th_is_integer(from_type)) {
+  if (from_type <= TH_INT && to_type == TH_FLOAT) {
+    /* Compilers would widen to 64 bits on the way, at several times the cost. */
+    *(float *)to = (float)(int32_t)th_load_integer(from_type, from);
+  } else if (th_is_integer(from_type)) {
     th_store_integer(to_type, to, th_load_integer(from_type, from));
   } else if (to_type == TH_HALF && from_type == TH_HALF) {
     *(uint16_t *)to = *(const uint16_t *)from;

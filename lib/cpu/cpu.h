@@ -10,6 +10,8 @@
 
 /* The loops of the level in use. */
 extern const th_loops *th_cpu_loops;
+/* Work on this many bytes or more writes its result past the cache. */
+extern int64_t th_cpu_streaming_bytes;
 extern const th_allocator th_cpu_allocator;
 extern const th_factorisations th_cpu_factorisations;
 

@@ -1,4 +1,5 @@
 /* The CPU as a device, and the choice of its instruction set. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "cpu/cpu.h"
@@ -7,7 +8,24 @@ extern const th_loops th_loops_baseline_ALL, th_loops_avx2_ALL, th_loops_avx512_
 
 const th_loops *th_cpu_loops = &th_loops_baseline_ALL;
 
+int64_t th_cpu_streaming_bytes = INT64_MAX;
+
 #ifdef __x86_64__
+/* Streaming pays once the last cache is outgrown, and has been measured to do so only on AMD. Linux
+ * knows the part of that cache that a core can use, where the processor tells only the total. */
+__attribute__((constructor)) static void measure_cache(void) {
+  __builtin_cpu_init();
+  FILE *file = __builtin_cpu_is("amd")
+                   ? fopen("/sys/devices/system/cpu/cpu0/cache/index3/size", "re")
+                   : NULL;
+  char text[32] = "";
+  if (file != NULL) {
+    const long kilobytes = fgets(text, sizeof text, file) != NULL ? strtol(text, NULL, 10) : 0;
+    th_cpu_streaming_bytes = kilobytes > 0 ? kilobytes * 1024 : INT64_MAX;
+    (void)fclose(file);
+  }
+}
+
 __attribute__((constructor)) static void choose_level(void) {
   __builtin_cpu_init();
   const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");

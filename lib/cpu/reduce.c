@@ -95,22 +95,29 @@ static void merge_lanes(const reduce_job *job, char *const *data, const int64_t 
   }
 }
 
+/* Takes up to a block of lanes, one after the other. */
+static void fold_lanes(const reduce_job *job, char *const *data, const int64_t *step,
+                       int64_t count) {
+  const th_plan *plan = job->plan;
+  th_block totals;
+  job->loops->start(totals.elements, count);
+  for (int64_t lane = 0; lane < count; lane++) {
+    char *at[TH_MAX_OPERANDS] = {NULL};
+    offset(at, plan, data, step, lane);
+    fold_run(job, &totals.elements[lane], at, plan->lane_step, plan->lane_size[1]);
+  }
+  if (!job->scanning) {
+    store_totals(job, data[0], step[0], totals.elements, count);
+  }
+}
+
 static void lanes_run(char *const *data, const int64_t *step, int64_t count, void *context) {
   const reduce_job *job = context;
-  const th_plan *plan = job->plan;
-  for (int64_t done = 0; done < count; done += job->side_by_side ? TH_BLOCK : 1) {
+  for (int64_t done = 0; done < count; done += TH_BLOCK) {
     char *at[TH_MAX_OPERANDS] = {NULL};
-    offset(at, plan, data, step, done);
-    if (job->side_by_side) {
-      merge_lanes(job, at, step, th_smaller(TH_BLOCK, count - done));
-      continue;
-    }
-    th_scalar total;
-    job->loops->start(&total, 1);
-    fold_run(job, &total, at, plan->lane_step, plan->lane_size[1]);
-    if (!job->scanning) {
-      store_totals(job, at[0], 0, &total, 1);
-    }
+    offset(at, job->plan, data, step, done);
+    (job->side_by_side ? merge_lanes : fold_lanes)(job, at, step,
+                                                   th_smaller(TH_BLOCK, count - done));
   }
 }
 

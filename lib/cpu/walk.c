@@ -1,3 +1,5 @@
+#include <stdatomic.h>
+
 #include "cpu/cpu.h"
 
 /* A share of fewer additions than this takes less time than waking a thread. */
@@ -7,6 +9,8 @@ enum { SHARE_COST = 16384 };
 enum { TILE_LENGTH = 128, CROWDED_TILE_LENGTH = 16, CROWDED_STEP = 2048, TILE_ROWS = 128 };
 /* Below this length a run costs more to start than to do. */
 enum { SHORT_RUN = 8 };
+/* Runs of this length may be streamed, in pieces of the size that measured best. */
+enum { LONG_RUN = 16384, ONE_INPUT_PIECE = 4096, MANY_INPUTS_PIECE = 256, LINE_BYTES = 64 };
 
 int th_threads_for(int64_t count, int64_t cost) {
   int64_t work = 0;
@@ -137,6 +141,47 @@ static int crossing_dimension(const th_plan *plan) {
   return 0;
 }
 
+/* A result that cannot stay in cache is better written past it, which saves reading it first. */
+static bool is_worth_streaming(const th_plan *plan) {
+  if (plan->size[0] < LONG_RUN || th_cpu_loops->stream == NULL || plan->visit != TH_ANY_ORDER) {
+    return false;
+  }
+  int64_t bytes = th_bytes(plan->type[0]);
+  for (int i = 1; i < plan->operands; i++) {
+    if (plan->step[0][i] != th_bytes(plan->type[i]) || plan->data[i] == plan->data[0]) {
+      return false;
+    }
+    bytes += plan->step[0][i];
+  }
+  return plan->step[0][0] == th_bytes(plan->type[0]) &&
+         plan->count >= th_cpu_streaming_bytes / bytes;
+}
+
+static void streaming_run(char *const *data, const int64_t *step, int64_t count, void *context) {
+  const walk *job = context;
+  th_block block;
+  char *at[TH_MAX_OPERANDS];
+  memcpy(at, data, sizeof at);
+  const int64_t piece = job->plan->operands > 2 ? MANY_INPUTS_PIECE : ONE_INPUT_PIECE;
+  const int64_t length = piece / step[0];
+  int64_t done = th_smaller(count, (int64_t)(-(uintptr_t)data[0] % LINE_BYTES) / step[0]);
+  if (done > 0) {
+    job->run(at, step, done, job->context);
+  }
+  for (move(at, job->plan, 0, done); done + length <= count; done += length) {
+    char *result = at[0];
+    at[0] = (char *)&block;
+    job->run(at, step, length, job->context);
+    th_cpu_loops->stream(result, at[0], piece);
+    at[0] = result;
+    move(at, job->plan, 0, length);
+  }
+  if (done < count) {
+    job->run(at, step, count - done, job->context);
+  }
+  atomic_thread_fence(memory_order_seq_cst); /* Streamed writes are not otherwise ordered. */
+}
+
 void th_walk_elements(const th_plan *plan, th_run *run, void *context) {
   walk job = {plan, run, context, 1, 0, 0, TILE_LENGTH};
   if (plan->rank > 1 && plan->visit == TH_ANY_ORDER) {
@@ -144,7 +189,8 @@ void th_walk_elements(const th_plan *plan, th_run *run, void *context) {
     job.across = job.along == 0 ? crossing_dimension(plan) : 0;
   }
   if (job.along == job.across) {
-    th_walk(plan, 1, run, context);
+    const bool streaming = is_worth_streaming(plan);
+    th_walk(plan, 1, streaming ? streaming_run : run, streaming ? &job : context);
     return;
   }
   for (int i = 0; i < plan->operands; i++) {

@@ -136,6 +136,18 @@ describe('accuracy: #numeric', function()
   end)
 end)
 
+describe('a result that is larger than the cache #numeric', function()
+  it('is written whole from any alignment, and nothing beside it', function()
+    local count = 5000003
+    local x, parent = torch.FloatTensor():range(1, count), torch.FloatTensor(count + 9):zero()
+    local result, total = parent:narrow(1, 4, count), count * (count + 1) / 2
+    assert.same({ total, count }, { result:copy(x):sum(), result[count] })
+    assert.same({ 2 * total, 2 }, { result:add(x, x):sum(), result[1] })
+    assert.equal(0, result:dist(x * 2))
+    assert.equal(2 * total, parent:sum())
+  end)
+end)
+
 describe('many elements: #large', function()
   local MANY = 20000000
 

@@ -31,7 +31,7 @@ describe('threads #numeric', function()
   it('spin only briefly, unless the user has chosen', function()
     local shown = 'OMP_DISPLAY_ENV=verbose env -u OMP_WAIT_POLICY '
     local code = "io.write(os.getenv('GOMP_SPINCOUNT') or 'unset')"
-    assert.matches("SPINCOUNT = '1000'.*unset$", system.lua(code, shown .. '-u GOMP_SPINCOUNT'))
+    assert.matches("SPINCOUNT = '4000'.*unset$", system.lua(code, shown .. '-u GOMP_SPINCOUNT'))
     assert.matches("SPINCOUNT = '7'.*7$", system.lua(code, shown .. 'GOMP_SPINCOUNT=7'))
   end)
 

@@ -35,6 +35,8 @@ typedef struct th_reduction_loops {
 
 typedef struct th_loops {
   const char *level;
+  /* Copies whole cache lines past the cache, to an aligned place. NULL if the level cannot. */
+  void (*stream)(char *to, const char *from, int64_t bytes);
   th_cast_loop *const (*cast)[TH_TYPE_COUNT];      /* [to][from] */
   th_map_loop *const *map[TH_TYPE_COUNT];          /* [compute type][formula] */
   const th_reduction_loops *reduce[TH_TYPE_COUNT]; /* [Float, Double or Long][reduction] */

@@ -65,6 +65,14 @@ EACH_PAIR(CAST_LOOP)
 #define CAST_ENTRY(to_type, from_type) [to_type][from_type] = cast_##to_type##_##from_type,
 static th_cast_loop *const casts[TH_TYPE_COUNT][TH_TYPE_COUNT] = {EACH_PAIR(CAST_ENTRY)};
 
+#ifdef __AVX2__
+static void stream(char *to, const char *from, int64_t bytes) {
+  for (int64_t at = 0; at < bytes; at += 32) {
+    _mm256_stream_si256((void *)(to + at), _mm256_loadu_si256((const void *)(from + at)));
+  }
+}
+#endif
+
 #define MAP(type) TH_TABLE(th_map_loops, type)
 #define REDUCE(type) TH_TABLE(th_reduction_loops, type)
 extern th_map_loop *const MAP(BYTE)[], *const MAP(CHAR)[], *const MAP(SHORT)[], *const MAP(INT)[],
@@ -75,6 +83,9 @@ extern const th_reduction_loops REDUCE(LONG)[], REDUCE(FLOAT)[], REDUCE(DOUBLE)[
 
 const th_loops TH_TABLE(th_loops, ALL) = {
     .level = TH_LEVEL_NAME,
+#ifdef __AVX2__
+    .stream = stream,
+#endif
     .cast = casts,
     .map = {MAP(BYTE), MAP(CHAR), MAP(SHORT), MAP(INT), MAP(LONG), NULL, MAP(FLOAT), MAP(DOUBLE)},
     .reduce = {[TH_LONG] = REDUCE(LONG), [TH_FLOAT] = REDUCE(FLOAT), [TH_DOUBLE] = REDUCE(DOUBLE)},

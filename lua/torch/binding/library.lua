@@ -13,7 +13,7 @@ ffi.cdef([[
 -- machine that keeps the very thread it waits for off its core.
 local unchosen = not os.getenv('GOMP_SPINCOUNT') and not os.getenv('OMP_WAIT_POLICY')
 if unchosen then
-  ffi.C.th_libc_setenv('GOMP_SPINCOUNT', '1000', 0)
+  ffi.C.th_libc_setenv('GOMP_SPINCOUNT', '4000', 0)
 end
 local native = require('torch.native')
 if unchosen then
