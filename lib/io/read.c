@@ -102,6 +102,11 @@ static int64_t read_elements(th_file *file, th_type type, char *elements, int64_
 
 static th_status end_call(th_file *file, th_type type, int64_t done, int64_t count) {
   const bool spaced = count > 0 && th_is_spaced(file);
+  /* An editor may have left spaces, which must not become the start of a text that follows. */
+  while (spaced && (file->options & TH_STRICT_ENDS) && th_is_spelled_out(file, type) &&
+         isblank(file->medium->peek(file))) {
+    skip(file);
+  }
   const int next = spaced || done < count ? file->medium->peek(file) : EOF;
   if (spaced && next == '\n') {
     skip(file);

@@ -111,6 +111,11 @@ describe('loading', function()
     refused('at most 10000 levels', table.concat(levels))
   end)
 
+  it('passes over spaces at the ends of lines', function()
+    local text = torch.serialize({ key = '12' }, 'ascii'):gsub('\n', ' \t\n')
+    assert.same({ key = '12' }, torch.deserialize(text, 'ascii'))
+  end)
+
   it('names the cause when a file is of another kind', function()
     local text = torch.serialize({ 'ab' }, 'ascii')
     assert.raises("got an ascii file: give the format 'ascii'", torch.deserialize, text)

@@ -1,4 +1,5 @@
 local C = require('torch.binding.library')
+local ffi = require('ffi')
 local system = require('spec.support.system')
 local torch = require('torch')
 
@@ -7,6 +8,10 @@ local function peakMegabytes(code)
     system.lua(code .. " io.write(io.open('/proc/self/status'):read('*a'):match('VmHWM:%s*(%d+)'))")
   ) / 1024
 end
+
+-- A th_allocator whose context becomes a count that no memory can hold.
+ffi.cdef('void *calloc(size_t count, size_t bytes);')
+local refusing = ffi.new('void *[3]', ffi.C.calloc, nil, ffi.cast('void *', 2 ^ 50))
 
 describe('memory:', function()
   it('a failed allocation leaves the tensor as it was', function()
@@ -53,6 +58,12 @@ describe('memory:', function()
     assert.raises('retained', torch.pushudata, torch.pointer(x), 'torch.FloatTensor')
     assert.equal(x, torch.pushudata(torch.pointer(x), 'torch.DoubleTensor'))
     assert.raises('retained', torch.pushudata, torch.pointer(x), 'torch.DoubleTensor')
+  end)
+
+  it('a storage asks the allocator that it is given', function()
+    local allocator = torch.pushudata(refusing, 'torch.Allocator')
+    assert.raises('not enough memory for 12 bytes', torch.FloatStorage, allocator, 3)
+    assert.raises('not enough memory for 8 bytes', torch.FloatStorage, allocator, { 1, 2 })
   end)
 
   it('a userdata cannot be given another class', function()
