@@ -17,6 +17,8 @@ typedef union th_scalar {
   double real;
 } th_scalar;
 
+static inline int64_t th_smaller(int64_t a, int64_t b) { return a < b ? a : b; }
+
 TH_INLINE bool th_is_integer(th_type type) { return type <= TH_LONG; }
 
 TH_INLINE int64_t th_bytes(th_type type) {

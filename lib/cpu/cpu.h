@@ -21,8 +21,6 @@ typedef struct th_block {
   alignas(64) th_scalar elements[TH_BLOCK];
 } th_block;
 
-static inline int64_t th_smaller(int64_t a, int64_t b) { return a < b ? a : b; }
-
 /* Declares working memory: an empty Byte temporary, for th_allocate. */
 #define TH_SCRATCH(name) TH_TYPED_TEMPORARY(name, TH_BYTE, &(th_tensor){.device = th_cpu()})
 

@@ -6,8 +6,6 @@ th_status th_full(th_tensor *result, int rank, const int64_t *sizes, double valu
   return th_fill(result, value);
 }
 
-static int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
-
 static th_status view_diagonal(th_tensor *view, const th_tensor *matrix, int64_t offset) {
   const int axis = offset < 0 ? 0 : 1;
   if (offset <= -matrix->size[0] || offset >= matrix->size[1]) {
@@ -15,7 +13,7 @@ static th_status view_diagonal(th_tensor *view, const th_tensor *matrix, int64_t
                    th_describe(matrix), offset);
   }
   const int64_t skipped = offset < 0 ? -offset : offset;
-  const int64_t length = smaller(matrix->size[axis] - skipped, matrix->size[1 - axis]);
+  const int64_t length = th_smaller(matrix->size[axis] - skipped, matrix->size[1 - axis]);
   return th_restride(view, matrix, skipped * matrix->stride[axis], TH_SHAPE(length),
                      (int64_t[]){length > 1 ? matrix->stride[0] + matrix->stride[1] : 1});
 }

@@ -9,9 +9,7 @@ static const th_factorisations *routines(const th_tensor *tensor) {
   return th_kernels_of(tensor)->factorisations;
 }
 
-static int64_t smaller_side(const th_tensor *a) {
-  return a->size[0] < a->size[1] ? a->size[0] : a->size[1];
-}
+static int64_t smaller_side(const th_tensor *a) { return th_smaller(a->size[0], a->size[1]); }
 
 static th_status new_matrix(th_tensor *work, int64_t rows, int64_t columns) {
   if (rows > INT_MAX / columns) {

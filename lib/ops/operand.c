@@ -39,11 +39,11 @@ static int64_t size_from_end(const th_tensor *tensor, int back) {
   return back < tensor->rank ? tensor->size[tensor->rank - 1 - back] : 1;
 }
 
-static bool broadcasts_to(const th_tensor *operand, const th_tensor *like) {
-  bool fits = operand->rank > 0 && operand->rank <= like->rank;
+bool th_broadcasts_to(const th_tensor *operand, th_shape shape) {
+  bool fits = operand->rank > 0 && operand->rank <= shape.rank;
   for (int back = 0; fits && back < operand->rank; back++) {
     const int64_t size = size_from_end(operand, back);
-    fits = size == 1 || size == size_from_end(like, back);
+    fits = size == 1 || size == th_shape_size(shape, shape.rank - 1 - back);
   }
   return fits;
 }
@@ -64,7 +64,7 @@ th_status th_conform(const th_tensor **operand, th_tensor *spare, const char *na
     }
     return TH_OK;
   }
-  if (!broadcasts_to(source, like)) {
+  if (!th_broadcasts_to(source, th_shape_of(like))) {
     return th_fail(TH_BAD_SHAPE,
                    "%s: expected %" PRId64 " elements or a size that broadcasts to %s, got %s",
                    name, like->count, th_describe(like), th_describe(source));

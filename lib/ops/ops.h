@@ -24,6 +24,8 @@ th_status th_expect_elements(const char *name, const th_tensor *tensor);
 /* Every element from `low` to `high`; NaN is outside. */
 th_status th_expect_within(const char *name, const th_tensor *tensor, double low, double high);
 
+bool th_broadcasts_to(const th_tensor *operand, th_shape shape);
+
 /* Operands. Each function points `*operand` at `spare` only if it has to make something. */
 
 /* The shape of `like`: by pairing in row-major order for an equal count, else by broadcasting. */

@@ -72,12 +72,7 @@ static th_status check_factors(int64_t *sizes, th_product product, const th_tens
 
 static th_status check_addend(const th_tensor *addend, const th_tensor *result, th_shape shape) {
   TH_TRY(th_expect_like("addend", addend, result));
-  bool fits = addend->rank > 0 && addend->rank <= shape.rank;
-  for (int back = 1; fits && back <= addend->rank; back++) {
-    const int64_t size = addend->size[addend->rank - back];
-    fits = size == 1 || size == shape.size[shape.rank - back];
-  }
-  if (!fits || (addend == result && !th_has_shape(addend, shape))) {
+  if (!th_broadcasts_to(addend, shape) || (addend == result && !th_has_shape(addend, shape))) {
     return th_fail(TH_BAD_SHAPE, "addend: expected size %s, got %s", th_describe_shape(shape).text,
                    th_describe(addend));
   }
