@@ -3,6 +3,8 @@
 
 #include "ops/ops.h"
 
+enum { LONG_INNER = 32768, INNER_BLOCK = 8192 };
+
 static const struct product_ranks {
   int left, right, result;
 } ranks_of[] = {
@@ -79,6 +81,26 @@ static th_status check_addend(const th_tensor *addend, const th_tensor *result, 
   return TH_OK;
 }
 
+/* BLAS adds floats to a float, which loses digits over a long inner dimension. So such a product
+ * is taken a block at a time into `work`, and the blocks are added in double. */
+static th_status multiply_in_blocks(th_tensor *work, th_product_task task) {
+  TH_TYPED_TEMPORARY(total, TH_DOUBLE, work);
+  TH_TRY(th_full(total, work->rank, work->size, 0));
+  TH_TRY(task.beta != 0 ? th_map(TH_FORMULA_add, total, TH_OPERANDS(total, work), task.beta, 0)
+                        : TH_OK);
+  task.beta = 0;
+  const th_product_task whole = task;
+  for (int64_t done = 0; done < whole.a.columns; done += INNER_BLOCK) {
+    task.a.columns = task.b.rows = th_smaller(INNER_BLOCK, whole.a.columns - done);
+    task.a.data = whole.a.data + done * whole.a.column_stride * th_bytes(task.type);
+    task.b.data = whole.b.data + done * whole.b.row_stride * th_bytes(task.type);
+    TH_TRY(th_kernels_of(work)->multiply(&task));
+    TH_TRY(th_map(TH_FORMULA_add, total, TH_OPERANDS(total, work), 1, 0));
+  }
+  th_copy_apart(work, total);
+  return TH_OK;
+}
+
 th_status th_multiply(th_product product, th_tensor *result, double beta, const th_tensor *addend,
                       double alpha, const th_tensor *left, const th_tensor *right) {
   int64_t sizes[3];
@@ -97,7 +119,9 @@ th_status th_multiply(th_product product, th_tensor *result, double beta, const 
   TH_TRY(suits_blas(right, outer, type) ? TH_OK : th_pack_as(&right, packed_right));
   TH_OUTPUT(output, result);
   TH_TRY(th_output_open(output, shape, TH_OPERANDS(left, right), TH_APART));
-  TH_TRY(suits_blas(output->work, false, type) ? TH_OK : th_output_detour(output, type));
+  const bool in_blocks = type == TH_FLOAT && !outer && left->size[left->rank - 1] > LONG_INNER;
+  TH_TRY(suits_blas(output->work, false, type) && !in_blocks ? TH_OK
+                                                             : th_output_detour(output, type));
 
   beta = addend != NULL ? th_round_to(type, beta) : 0;
   if (beta != 0) {
@@ -109,7 +133,8 @@ th_status th_multiply(th_product product, th_tensor *result, double beta, const 
                                 with_data(output->work, false, rank == 3 ? sizes[0] : 1),
                                 with_data(left, false, sizes[0]),
                                 with_data(right, outer, sizes[0])};
-  TH_TRY(th_kernels_of(result)->multiply(&task));
+  TH_TRY(in_blocks ? multiply_in_blocks(output->work, task)
+                   : th_kernels_of(result)->multiply(&task));
   th_output_commit(output);
   return TH_OK;
 }

@@ -4,12 +4,15 @@
 #include "ops/ops.h"
 #include "random/generator.h"
 
+/* Each type holds every whole number from 0 to this. */
+static const int64_t highest_exact[TH_TYPE_COUNT] = {
+    UINT8_MAX, INT8_MAX, INT16_MAX, INT32_MAX, INT64_MAX, 1 << 11, 1 << 24, INT64_C(1) << 53};
+
 static th_status prepare(th_draw_task *task, th_type type) {
-  static const double highest_bits[TH_TYPE_COUNT] = {UINT8_MAX,  INT8_MAX, INT16_MAX, INT32_MAX,
-                                                     UINT32_MAX, 0x1p11,   0x1p24,    UINT32_MAX};
   const bool continuous = task->distribution >= TH_UNIFORM && task->distribution <= TH_CAUCHY;
   if (task->distribution == TH_RANDOM_BITS) {
-    *task = (th_draw_task){TH_RANDOM_INTEGER, 0, highest_bits[type]};
+    *task =
+        (th_draw_task){TH_RANDOM_INTEGER, 0, (double)th_smaller(highest_exact[type], UINT32_MAX)};
   } else if (continuous && th_is_integer(type)) {
     return th_fail(TH_BAD_TYPE, "tensor: expected a Half, Float or Double tensor, got %sTensor",
                    th_type_name(type));
@@ -64,8 +67,10 @@ th_status th_bernoulli(th_tensor *tensor, th_generator *generator, const th_tens
 }
 
 th_status th_randperm(th_tensor *result, th_generator *generator, int64_t count) {
-  if (count < 1) {
-    return th_fail(TH_OUT_OF_RANGE, "count: expected 1 or more, got %" PRId64, count);
+  const int64_t highest = highest_exact[result->type];
+  if (count < 1 || count > highest) {
+    return th_fail(TH_OUT_OF_RANGE, "count: expected 1 to %" PRId64 " for %sTensor, got %" PRId64,
+                   highest, th_type_name(result->type), count);
   }
   TH_OUTPUT(output, result);
   TH_TRY(th_output_size(output, TH_SHAPE(count), NULL));

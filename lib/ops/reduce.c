@@ -67,6 +67,14 @@ static double terms_in(tally into, const th_tensor *source) {
 
 static th_status mean(tally into, const th_tensor *source) {
   TH_TRY(accumulate(into, TH_REDUCTION_sum, source, NULL, 0));
+  if (source->type == TH_DOUBLE &&
+      !isfinite(th_total_value(TH_REDUCTION_magnitude_max, into.totals, NULL))) {
+    /* The sum may have overflowed where the mean does not. */
+    TH_TEMPORARY(shares, source);
+    TH_TRY(
+        th_map(TH_FORMULA_divide_number, shares, TH_OPERANDS(source), terms_in(into, source), 0));
+    return accumulate(into, TH_REDUCTION_sum, shares, NULL, 0);
+  }
   return update(into, TH_FORMULA_divide_number, terms_in(into, source));
 }
 

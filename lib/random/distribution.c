@@ -13,6 +13,8 @@ th_status th_check_distribution(th_distribution distribution, double a, double b
     case TH_NORMAL:
     case TH_LOG_NORMAL:
       return b > 0 ? TH_OK : th_fail(TH_OUT_OF_RANGE, "deviation: expected above 0, got %g", b);
+    case TH_EXPONENTIAL:
+      return a > 0 ? TH_OK : th_fail(TH_OUT_OF_RANGE, "rate: expected above 0, got %g", a);
     case TH_GEOMETRIC:
       return a > 0 && a < 1
                  ? TH_OK

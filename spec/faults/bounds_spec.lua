@@ -179,6 +179,13 @@ describe('arguments:', function()
     assert.raises('got the arguments (DoubleTensor 2, nil)', x.resize, x, nil)
   end)
 
+  it('a permutation needs a type that holds it, and a rate is positive', function()
+    assert.equal(255, torch.ByteTensor():randperm(255):max())
+    assert.raises('count: expected 1 to 255', torch.randperm, torch.ByteTensor(), 256)
+    assert.raises('count: expected 1 to 16777216', torch.randperm, torch.FloatTensor(), 2e7)
+    assert.raises('rate: expected above 0', torch.exponential, 0)
+  end)
+
   it('histc needs bins', function()
     assert.raises('bins: expected 1 or more, got 0', torch.histc, torch.ones(2), 0)
     assert.raises('bins: expected 1 or more, got -2', torch.histc, torch.ones(2), -2)

@@ -84,6 +84,7 @@ describe('loading', function()
   end)
 
   it('refuses keys that a table cannot have, and classes that are not defined', function()
+    refused('expected a boolean of 0 or 1, got 2', ascii(3, 1, 1, 5, 2, 0))
     refused('expected a table key, got nil', ascii(3, 1, 1, 0, 0))
     refused('expected a table key, got nan', ascii(3, 1, 1, 1, 'nan', 0))
     refused('got "torch.OddTensor"', ascii(4, 1, 3, 'V 1', 15, 'torch.OddTensor'))

@@ -127,6 +127,27 @@ describe('accuracy: #numeric', function()
     assert.close(1e30, torch.FloatTensor({ 1e30, 1 }):norm(20), 1e-6)
   end)
 
+  it('a mean does not overflow on the way', function()
+    local x = torch.Tensor({ { 1e308, 1e308 }, { 1, 1 / 0 } })
+    assert.close({ { 1e308 }, { 1 / 0 } }, x:mean(2))
+    assert.close(1e308, x[1]:mean())
+  end)
+
+  it('float products keep their digits over a long inner dimension, in every layout', function()
+    local inner = 1000003
+    local rows, ones = torch.FloatTensor(2, inner):fill(0.1), torch.FloatTensor(2):fill(1e4)
+    rows[2]:mul(2)
+    local square = inner * rows[1][1] ^ 2
+    for _, matrix in ipairs({ rows, rows:t():clone():t() }) do
+      assert.close(
+        { 3 * square + 2e4, 6 * square + 2e4 },
+        torch.addmv(2, ones, 3, matrix, rows[1]),
+        1e-4
+      )
+      assert.close({ { square, 2 * square }, { 2 * square, 4 * square } }, matrix * rows:t(), 1e-4)
+    end
+  end)
+
   it('a variance keeps a small spread around a large mean', function()
     assert.close({ 1 }, torch.range(1, 3):add(1e9):var(1))
     assert.close(

@@ -208,7 +208,9 @@ function Reader:value(file, tag)
   elseif tag == format.STRING then
     return self:text(file)
   elseif tag == format.BOOLEAN then
-    return self:number(file, C.TH_INT) == 1
+    local truth = self:number(file, C.TH_INT)
+    self:expect(truth == 0 or truth == 1, file, 'a boolean of 0 or 1', truth)
+    return truth == 1
   elseif tag == format.OLDEST_FUNCTION then
     return self:closure(file, nil, tag)
   elseif tag < 0 or tag > format.FUNCTION then
