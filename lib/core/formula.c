@@ -1,8 +1,8 @@
 #include "core/formula.h"
 
 const th_formula th_formulas[TH_FORMULA_COUNT] = {
-#define TH_POINTWISE(name, types, tensors, numbers, rules, formula) \
-  {#name, TH_FORMULA_##name, types, tensors, numbers, rules},
+#define TH_POINTWISE(name, types, tensors, rules, formula) \
+  {#name, TH_FORMULA_##name, types, tensors, rules},
 #include "core/formulas.def"
 #undef TH_POINTWISE
 };

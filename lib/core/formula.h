@@ -33,7 +33,6 @@ struct th_formula {
   th_formula_id id;
   th_type_set types;
   int tensors;
-  int numbers;
   int rules;
 };
 

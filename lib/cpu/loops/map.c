@@ -47,7 +47,7 @@ TH_INLINE void map(vector_formula *formula, int tensors, void *result, const voi
                          const th_scalar *numbers) {                                     \
     map(formula_##name, tensors, result, inputs, count, numbers);                        \
   }
-#define TH_POINTWISE(name, types, tensors, numbers, rules, formula) \
+#define TH_POINTWISE(name, types, tensors, rules, formula) \
   TH_IF_##types(MAP_LOOP(name, tensors, formula))
 #include "core/formulas.def"
 #undef TH_POINTWISE
