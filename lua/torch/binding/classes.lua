@@ -1,5 +1,6 @@
 ---The registry of classes, and the metamethods that they all share.
 local errors = require('torch.binding.errors')
+local ffi = require('ffi')
 
 ---@alias torch.Class table<string, any> The metatable of its instances. Its own is its parent.
 
@@ -20,7 +21,7 @@ local metatableOf = debug.getmetatable
 ---@return string?
 function classes.nameOf(value)
   if type(value) == 'cdata' then
-    return classes.foreign[tostring(require('ffi').typeof(value))]
+    return classes.foreign[tostring(ffi.typeof(value))]
   end
   return names[metatableOf(value)]
 end

@@ -149,7 +149,6 @@ end
 ---@param key string
 ---@param name string
 ---@param declaration torch.Declaration
----@return function
 function declare.into(holders, key, name, declaration)
   local function overloads()
     return name:find(':') and methodOverloads(declaration) or declaration
@@ -172,7 +171,6 @@ function declare.into(holders, key, name, declaration)
     local signatures = signaturesOf(name, overloads(), declaration)
     return { name = name, topic = section, doc = declaration.doc, signatures = signatures }
   end
-  return stub
 end
 
 local tensorClasses, storageClasses = {}, {}

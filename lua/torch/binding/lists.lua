@@ -41,6 +41,16 @@ function lists.toArray(numbers, count)
   return array
 end
 
+---@param tensor torch.Tensor
+---@return number[]
+function lists.sizesOf(tensor)
+  local sizes = {}
+  for dim = 1, C.th_tensor_rank(tensor) do
+    sizes[dim] = C.th_tensor_size(tensor, dim)
+  end
+  return sizes
+end
+
 ---A copy, because the call that it is for may resize that very storage.
 ---@param storage torch.Storage A LongStorage.
 ---@return integer count, ffi.cdata* array
@@ -86,11 +96,10 @@ end
 ---@param name string The function to name in an error.
 ---@param element torch.ElementType
 ---@param size number
----@param allocator? userdata
 ---@return torch.Storage
-function lists.newStorage(name, element, size, allocator)
+function lists.newStorage(name, element, size)
   local storage = element.storageHandle()
-  errors.check(name, C.th_storage_new, storage, element.id, element.device, size, allocator)
+  errors.check(name, C.th_storage_new, storage, element.id, element.device, size, nil)
   return storage
 end
 

@@ -11,7 +11,7 @@ local types = require('torch.binding.types')
 
 declare.topic('Element-wise maths')
 
-local get, put = C.th_tensor_get_flat, C.th_tensor_put_flat
+local number, get, put = errors.number, C.th_tensor_get_flat, C.th_tensor_put_flat
 
 ---A private view of `input`, with as many elements as `target`, that writing `target` cannot change.
 ---@param name string
@@ -30,15 +30,6 @@ local function readable(name, input, target)
 end
 
 ---@param name string
----@param tensor torch.Tensor
----@param position number
----@return number
-local function at(name, tensor, position)
-  local value = get(tensor, position)
-  return value == value and value or errors.settle(name, get, tensor, position)
-end
-
----@param name string
 ---@param x torch.Tensor
 ---@param f function
 ---@param y? torch.Tensor
@@ -52,11 +43,11 @@ local function each(name, x, f, y, z)
   for i = 1, C.th_tensor_count(target) do
     local value
     if b and c then
-      value = f(at(name, a, i), at(name, b, i), at(name, c, i))
+      value = f(number(name, get, a, i), number(name, get, b, i), number(name, get, c, i))
     elseif b then
-      value = f(at(name, a, i), at(name, b, i))
+      value = f(number(name, get, a, i), number(name, get, b, i))
     else
-      value = f(at(name, a, i))
+      value = f(number(name, get, a, i))
     end
     if value ~= nil then
       value = type(value) == 'number' and value or elements.number(name, "f's result", value)

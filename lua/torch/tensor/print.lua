@@ -3,6 +3,7 @@ local C = require('torch.binding.library')
 local declare = require('torch.binding.declare')
 local elements = require('torch.tensor.elements')
 local errors = require('torch.binding.errors')
+local lists = require('torch.binding.lists')
 local p = require('torch.binding.parameters')
 
 local NAME, LINE_WIDTH = 'tostring', 80
@@ -112,10 +113,7 @@ end
 ---@param x torch.Tensor
 ---@return string body, number[] sizes
 local function layOut(x)
-  local printer, sizes = setmetatable({ x = x, parts = {} }, Printer), {}
-  for dim = 1, C.th_tensor_rank(x) do
-    sizes[dim] = C.th_tensor_size(x, dim)
-  end
+  local printer, sizes = setmetatable({ x = x, parts = {} }, Printer), lists.sizesOf(x)
   printer.format, printer.width, printer.scale = printer:chooseFormat()
   if #sizes > 2 then
     printer:addSlices(sizes)

@@ -107,10 +107,7 @@ local function declareSized(name, doc, call)
       x,
       p.anyTensor('like'),
       call = function(view, source, like)
-        local sizes = {}
-        for along = 1, C.th_tensor_rank(like) do
-          sizes[along] = C.th_tensor_size(like, along)
-        end
+        local sizes = lists.sizesOf(like)
         return call(view, source, #sizes, lists.toArray(sizes, #sizes))
       end,
     },
