@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.18)
 project(Relight VERSION 0.1.0 LANGUAGES C)
 
 option(TH_LUA "Build the LuaJIT packages as well as the C library" ON)
+option(TH_ONEDNN "Convolve floats with oneDNN 2, if it is found" ON)
 option(TH_TESTS "Build the C library's own tests" OFF)
 option(TH_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 set(TH_INSTALL_LIBRARY_DIR lib CACHE STRING "Where libth.so goes")

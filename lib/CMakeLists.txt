@@ -18,10 +18,10 @@ target_compile_options(th_settings INTERFACE -fwrapv -fno-strict-aliasing -ffp-c
                                              -fno-math-errno -fno-trapping-math
                                              -fno-semantic-interposition)
 
-file(GLOB sources CONFIGURE_DEPENDS core/*.c cpu/*.c io/*.c ops/*.c random/*.c)
-add_library(th SHARED ${sources})
+file(GLOB control_sources CONFIGURE_DEPENDS core/*.c cpu/*.c cpu/layers/*.c ops/*.c ops/layers/*.c)
+file(GLOB other_sources CONFIGURE_DEPENDS io/*.c random/*.c)
+add_library(th SHARED ${control_sources} ${other_sources})
 # Outside the inner loops, vectorising only makes wide loads wait for narrow stores.
-file(GLOB control_sources CONFIGURE_DEPENDS core/*.c cpu/*.c ops/*.c)
 set_source_files_properties(${control_sources} PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
 target_compile_definitions(th PRIVATE TH_OPENBLAS_PATH="${OPENBLAS_LIBRARY}")
 target_include_directories(th PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
@@ -31,6 +31,14 @@ target_link_libraries(th PRIVATE $<BUILD_INTERFACE:th_settings> OpenMP::OpenMP_C
 # OpenMP's threads outlive lua_close, and would crash if their code were unloaded.
 target_link_options(th PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 set_target_properties(th PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${TH_BUILT_MODULES}/torch)
+
+# oneDNN is loaded at run time too. Its version 3 has another interface.
+find_library(DNNL_LIBRARY NAMES libdnnl.so.2)
+find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.h)
+if(TH_ONEDNN AND DNNL_LIBRARY AND DNNL_INCLUDE_DIR)
+  target_compile_definitions(th PRIVATE TH_ONEDNN_PATH="${DNNL_LIBRARY}")
+  target_include_directories(th SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
+endif()
 
 include(cpu/loops/loops.cmake)
 

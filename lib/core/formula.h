@@ -5,6 +5,8 @@
 #include "core/type.h"
 #include "th/math.h"
 
+enum { TH_FORMULA_OPERANDS = 4 }; /* The result, a, b and c. */
+
 typedef enum th_type_set { TH_INTEGERS = 1, TH_REALS = 2, TH_ALL = 3 } th_type_set;
 
 typedef enum th_rule {

@@ -7,6 +7,7 @@
 #define TH_CORE_KERNELS_H
 
 #include "core/formula.h"
+#include "core/layers.h"
 #include "core/plan.h"
 #include "th/random.h"
 
@@ -15,6 +16,19 @@ typedef struct th_map_task {
   th_type type;         /* The type to compute in. */
   th_scalar numbers[2]; /* Of that type. */
 } th_map_task;
+
+/* A step without a formula converts. Slots past the plan's operands are registers. */
+typedef struct th_fused_step {
+  th_map_task map;
+  int slots[TH_FORMULA_OPERANDS];
+  th_type types[TH_FORMULA_OPERANDS];
+} th_fused_step;
+
+typedef struct th_fused_task {
+  const th_fused_step *steps;
+  int count;
+  int registers;
+} th_fused_task;
 
 typedef struct th_reduce_task {
   th_reduction reduction;
@@ -40,6 +54,11 @@ typedef struct th_matrices {
   int64_t count, rows, columns;
   int64_t batch_stride, row_stride, column_stride;
 } th_matrices;
+
+static inline th_matrices th_transposed(th_matrices m) {
+  return (th_matrices){m.data,         m.count,         m.columns,   m.rows,
+                       m.batch_stride, m.column_stride, m.row_stride};
+}
 
 /* c = beta * c + alpha * a * b. If c is one matrix, it gets the sum over the batch. Each operand
  * has a stride of 1 one way and does not overlap itself the other way. */
@@ -72,6 +91,8 @@ typedef struct th_kernels {
   void (*copy)(const th_plan *plan);
   /* result, a, b, c */
   void (*map)(const th_plan *plan, const th_map_task *task);
+  /* a result that no step reads first, then any others */
+  void (*fuse)(const th_plan *plan, const th_fused_task *task);
   /* result, row-major: element i becomes first + i * span / parts */
   void (*sequence)(const th_plan *plan, double first, double span, double parts);
 
@@ -94,6 +115,7 @@ typedef struct th_kernels {
 
   th_status (*multiply)(const th_product_task *task);
   const th_factorisations *factorisations;
+  const th_layer_kernels *layers;
 
   /* result, row-major */
   void (*draw)(const th_plan *plan, th_generator *generator, const th_draw_task *task);

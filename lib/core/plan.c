@@ -14,7 +14,9 @@ static bool belongs_inside(const th_plan *plan, int outer, int inner) {
 
 static void copy_dimension(th_plan *plan, int to, int from) {
   plan->size[to] = plan->size[from];
-  memmove(plan->step[to], plan->step[from], sizeof plan->step[to]);
+  for (int i = 0; i < plan->operands; i++) {
+    plan->step[to][i] = plan->step[from][i];
+  }
 }
 
 static void exchange(th_plan *plan, int one, int other) {

@@ -5,11 +5,12 @@
 #define TH_CORE_PLAN_H
 
 #include "core/tensor.h"
+#include "th/math.h"
 
 enum {
-  TH_MAX_OPERANDS = 4,
-  TH_PLAN_RANK =
-      64, /* Enough for any tensor: each dimension of a plan at least doubles its count. */
+  TH_MAX_OPERANDS = TH_MAX_FUSED_OPERANDS + 1,
+  /* Enough for any tensor: each dimension of a plan at least doubles its count. */
+  TH_PLAN_RANK = 64,
 };
 
 typedef enum th_visit {

@@ -14,6 +14,7 @@ extern const th_loops *th_cpu_loops;
 extern int64_t th_cpu_streaming_bytes;
 extern const th_allocator th_cpu_allocator;
 extern const th_factorisations th_cpu_factorisations;
+extern const th_layer_kernels th_cpu_layers;
 
 /* Strided operands, and those of another type, pass through blocks that stay in the first cache. */
 enum { TH_BLOCK = 1024 };
@@ -66,6 +67,7 @@ void th_cpu_generate(const th_plan *plan, th_type type, th_producer *produce, vo
 
 void th_cpu_copy(const th_plan *plan);
 void th_cpu_map(const th_plan *plan, const th_map_task *task);
+void th_cpu_fuse(const th_plan *plan, const th_fused_task *task);
 void th_cpu_sequence(const th_plan *plan, double first, double span, double parts);
 void th_cpu_reduce_all(const th_plan *plan, const th_reduce_task *task, th_scalar *total);
 void th_cpu_reduce(const th_plan *plan, const th_reduce_task *task);

@@ -47,6 +47,7 @@ const th_device *th_cpu(void) {
   static const th_kernels kernels = {
       .copy = th_cpu_copy,
       .map = th_cpu_map,
+      .fuse = th_cpu_fuse,
       .sequence = th_cpu_sequence,
       .reduce_all = th_cpu_reduce_all,
       .reduce = th_cpu_reduce,
@@ -58,6 +59,7 @@ const th_device *th_cpu(void) {
       .masked_move = th_cpu_masked_move,
       .multiply = th_cpu_multiply,
       .factorisations = &th_cpu_factorisations,
+      .layers = &th_cpu_layers,
       .draw = th_cpu_draw,
       .randperm = th_cpu_randperm,
       .multinomial = th_cpu_multinomial,

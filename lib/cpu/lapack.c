@@ -30,10 +30,10 @@ static int call(th_routine *routine, void *const *arguments, int count) {
   for (int i = count + 1; i < MAX_ARGUMENTS; i++) {
     a[i] = (void *)1;
   }
-  const int before = th_openblas_threads(th_thread_count());
+  const int before = th_library_threads(th_thread_count());
   ((lapack_routine *)routine)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10],
                               a[11], a[12], a[13], a[14], a[15]);
-  th_openblas_threads(before);
+  th_library_threads(before);
   return info;
 }
 

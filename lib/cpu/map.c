@@ -19,8 +19,8 @@ static __attribute__((noinline)) void map_in_blocks(const th_map_task *task, con
   const bool feeds_back = step[0] == 0 && task->formula->tensors > 0 && data[0] == data[1];
   const int64_t block = feeds_back ? 1 : TH_BLOCK;
   const bool direct = th_is_packed(task->type, types[0], step[0]);
-  th_block blocks[TH_MAX_OPERANDS];
-  const void *inputs[TH_MAX_OPERANDS - 1] = {NULL};
+  th_block blocks[TH_FORMULA_OPERANDS];
+  const void *inputs[TH_FORMULA_OPERANDS - 1] = {NULL};
   for (int64_t done = 0; done < count; done += block) {
     const int64_t length = th_smaller(block, count - done);
     for (int i = 1; i <= task->formula->tensors; i++) {
@@ -39,7 +39,7 @@ static __attribute__((noinline)) void map_in_blocks(const th_map_task *task, con
 
 void th_cpu_map_run(const th_map_task *task, const th_type *types, char *const *data,
                     const int64_t *step, int64_t count) {
-  const void *inputs[TH_MAX_OPERANDS - 1] = {NULL};
+  const void *inputs[TH_FORMULA_OPERANDS - 1] = {NULL};
   bool packed = th_is_packed(task->type, types[0], step[0]);
   for (int i = 1; i <= task->formula->tensors; i++) {
     packed = packed && th_is_packed(task->type, types[i], step[i]);

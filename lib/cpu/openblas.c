@@ -1,7 +1,6 @@
 #include "cpu/openblas.h"
 
 #include <dlfcn.h>
-#include <omp.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -55,12 +54,4 @@ th_status th_openblas_routine(th_routine **routine, const char *name, th_type ty
   (void)snprintf(full_name, sizeof full_name, "%c%s_", type == TH_FLOAT ? 's' : 'd', name);
   *routine = symbol(full_name);
   return *routine != NULL ? TH_OK : th_fail(TH_UNSUPPORTED, "OpenBLAS lacks %s", full_name);
-}
-
-int th_openblas_threads(int count) {
-  const int before = omp_get_max_threads();
-  if (count != before) {
-    omp_set_num_threads(count);
-  }
-  return before;
 }

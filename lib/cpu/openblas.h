@@ -9,7 +9,4 @@ typedef void th_routine(void);
 /* Finds a Fortran routine for Float or Double by its name without the letter, such as "gemm". */
 th_status th_openblas_routine(th_routine **routine, const char *name, th_type type);
 
-/* Sets the threads for this thread's next calls, and returns the setting to restore. */
-int th_openblas_threads(int count);
-
 #endif

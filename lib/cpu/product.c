@@ -23,11 +23,6 @@ typedef struct product_job {
   int64_t row_tiles, column_tiles;
 } product_job;
 
-static th_matrices transposed(th_matrices m) {
-  return (th_matrices){m.data,         m.count,         m.columns,   m.rows,
-                       m.batch_stride, m.column_stride, m.row_stride};
-}
-
 static bool is_column_major(const th_matrices *m) {
   return m->row_stride == 1 && m->column_stride >= m->rows;
 }
@@ -60,10 +55,10 @@ static void multiply_tile(const product_job *job, th_matrices c, double beta, th
                           th_matrices b) {
   /* BLAS wants a column-major result, or one column. Otherwise it can compute the transpose. */
   if (c.columns > 1 && (c.rows == 1 || !is_column_major(&c))) {
-    const th_matrices left = transposed(b);
-    b = transposed(a);
+    const th_matrices left = th_transposed(b);
+    b = th_transposed(a);
     a = left;
-    c = transposed(c);
+    c = th_transposed(c);
   }
   const th_type type = job->task->type;
   th_scalar factors[2] = {{0}, {0}};
@@ -140,9 +135,9 @@ th_status th_cpu_multiply(const th_product_task *task) {
   }
   const int threads =
       th_threads_for(c->count * c->rows * c->columns, task->a.columns / PRODUCTS_PER_ADDITION + 1);
-  const int before = th_openblas_threads(1);
+  const int before = th_library_threads(1);
   th_parallel((int)th_smaller(threads, MAX_CALLERS), c->count * job.row_tiles * job.column_tiles,
               tile_task, &job);
-  th_openblas_threads(before);
+  th_library_threads(before);
   return TH_OK;
 }

@@ -60,7 +60,7 @@ static void fold_run(const reduce_job *job, th_scalar *total, char *const *data,
   th_block blocks[2];
   th_terms terms = {.number = job->task->number};
   for (int64_t done = 0; done < count; done += terms.count) {
-    char *at[TH_MAX_OPERANDS] = {NULL};
+    char *at[TH_FORMULA_OPERANDS] = {NULL};
     offset(at, plan, data, step, done);
     terms.count = packed ? count : th_smaller(TH_BLOCK, count - done);
     terms.position = done + 1;
@@ -83,7 +83,7 @@ static void merge_lanes(const reduce_job *job, char *const *data, const int64_t 
   th_terms terms = {.count = count, .number = job->task->number};
   job->loops->start(totals.elements, count);
   for (int64_t done = 0; done < plan->lane_size[1]; done++) {
-    char *at[TH_MAX_OPERANDS] = {NULL};
+    char *at[TH_FORMULA_OPERANDS] = {NULL};
     offset(at, plan, data, plan->lane_step, done);
     terms.position = done + 1;
     load_terms(&terms, blocks, job, at, step, done > 0 && plan->lane_step[plan->operands - 1] == 0);
@@ -102,7 +102,7 @@ static void fold_lanes(const reduce_job *job, char *const *data, const int64_t *
   th_block totals;
   job->loops->start(totals.elements, count);
   for (int64_t lane = 0; lane < count; lane++) {
-    char *at[TH_MAX_OPERANDS] = {NULL};
+    char *at[TH_FORMULA_OPERANDS] = {NULL};
     offset(at, plan, data, step, lane);
     fold_run(job, &totals.elements[lane], at, plan->lane_step, plan->lane_size[1]);
   }
@@ -114,7 +114,7 @@ static void fold_lanes(const reduce_job *job, char *const *data, const int64_t *
 static void lanes_run(char *const *data, const int64_t *step, int64_t count, void *context) {
   const reduce_job *job = context;
   for (int64_t done = 0; done < count; done += TH_BLOCK) {
-    char *at[TH_MAX_OPERANDS] = {NULL};
+    char *at[TH_FORMULA_OPERANDS] = {NULL};
     offset(at, job->plan, data, step, done);
     (job->side_by_side ? merge_lanes : fold_lanes)(job, at, step,
                                                    th_smaller(TH_BLOCK, count - done));

@@ -1,3 +1,4 @@
+#include <omp.h>
 #include <stdatomic.h>
 
 #include "cpu/cpu.h"
@@ -32,6 +33,14 @@ void th_parallel(int threads, int64_t count, th_task *task, void *context) {
   for (int64_t number = 0; number < count; number++) {
     task(number, context);
   }
+}
+
+int th_library_threads(int count) {
+  const int before = omp_get_max_threads();
+  if (count != before) {
+    omp_set_num_threads(count);
+  }
+  return before;
 }
 
 static void move(char **data, const th_plan *plan, int dimension, int64_t positions) {

@@ -14,6 +14,10 @@ int th_threads_for(int64_t count, int64_t cost);
 typedef void th_task(int64_t number, void *context);
 void th_parallel(int threads, int64_t count, th_task *task, void *context);
 
+/* Sets the threads for this thread's next calls of a library, and returns the setting to restore.
+ */
+int th_library_threads(int count);
+
 /* Positions `begin` to `end - 1`, in the plan's order, on this thread. */
 void th_walk_range(const th_plan *plan, int64_t begin, int64_t end, th_run *run, void *context);
 /* Where share `number` of `shares` begins among `count` positions. */

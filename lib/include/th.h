@@ -19,6 +19,7 @@
 #include "th/file.h"
 #include "th/linalg.h"
 #include "th/math.h"
+#include "th/nn.h"
 #include "th/random.h"
 
 #endif

@@ -46,6 +46,8 @@ th_status th_axis_first(th_tensor *view, const th_tensor *source, int axis);
 
 /* th_copy where nothing can fail: the shapes are equal, and the memory is apart. */
 void th_copy_apart(const th_tensor *result, const th_tensor *source);
+/* The task of a formula whose first input has this type. */
+void th_prepare_map(th_map_task *task, const th_formula *formula, th_type type, double s, double t);
 /* th_pointwise without the checks of type. It computes in the type of the first input. */
 th_status th_map(th_formula_id id, th_tensor *result, th_operands inputs, double s, double t);
 /* A reduction of usable operands of one shape that are not empty; `b` may be NULL. */

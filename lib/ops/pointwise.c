@@ -1,7 +1,7 @@
 /* Element-wise operations: the rules of a formula, then shapes, then overlap. */
 #include "ops/ops.h"
 
-enum { MAX_INPUTS = TH_MAX_OPERANDS - 1 };
+enum { MAX_INPUTS = TH_FORMULA_OPERANDS - 1 };
 static const char *const operand_names[MAX_INPUTS] = {"first operand", "second operand",
                                                       "third operand"};
 
@@ -19,7 +19,9 @@ static double comparand(th_map_task *task, th_type type, double number) {
   return fabs(number) >= 0x1p63 ? number * INFINITY : number;
 }
 
-static void set_numbers(th_map_task *task, th_type type, double s, double t) {
+void th_prepare_map(th_map_task *task, const th_formula *formula, th_type type, double s,
+                    double t) {
+  *task = (th_map_task){formula, th_compute_type(type), {{0}, {0}}};
   const int rules = task->formula->rules;
   s = rules & TH_COMPARES ? comparand(task, type, s) : s;
   if ((rules & TH_SATURATES) && th_is_integer(type)) {
@@ -51,7 +53,7 @@ static th_status check_divisor(const th_map_task *task, th_operands inputs, doub
 
 static void launch(const th_map_task *task, const th_tensor *result, th_operands inputs,
                    th_visit visit) {
-  const th_tensor *operands[TH_MAX_OPERANDS + 1] = {result};
+  const th_tensor *operands[TH_FORMULA_OPERANDS + 1] = {result};
   for (int i = 0; i < task->formula->tensors; i++) {
     operands[i + 1] = inputs[i];
   }
@@ -102,7 +104,7 @@ static th_status map_staged(const th_map_task *task, th_tensor *result, th_opera
   TH_TEMPORARY(spare_b, count > 1 ? inputs[1] : result);
   TH_TEMPORARY(spare_c, count > 2 ? inputs[2] : result);
   th_tensor *const spares[] = {spare_a, spare_b, spare_c};
-  const th_tensor *operands[TH_MAX_OPERANDS] = {NULL};
+  const th_tensor *operands[TH_FORMULA_OPERANDS] = {NULL};
   for (int i = 0; i < count && i < MAX_INPUTS; i++) {
     operands[i] = inputs[i];
     TH_TRY(th_conform(&operands[i], spares[i], operand_names[i], like));
@@ -125,8 +127,8 @@ static th_status map_staged(const th_map_task *task, th_tensor *result, th_opera
 
 th_status th_map(th_formula_id id, th_tensor *result, th_operands inputs, double s, double t) {
   const th_type type = inputs[0] != NULL ? inputs[0]->type : result->type;
-  th_map_task task = {&th_formulas[id], th_compute_type(type), {{0}, {0}}};
-  set_numbers(&task, type, s, t);
+  th_map_task task;
+  th_prepare_map(&task, &th_formulas[id], type, s, t);
   if ((task.formula->rules & TH_DIVIDES) && th_is_integer(type)) {
     TH_TRY(check_divisor(&task, inputs, s));
   }
@@ -139,7 +141,7 @@ th_status th_map(th_formula_id id, th_tensor *result, th_operands inputs, double
 
 th_status th_pointwise(const th_formula *formula, th_tensor *result, const th_tensor *a,
                        const th_tensor *b, const th_tensor *c, double s, double t) {
-  const th_tensor *inputs[TH_MAX_OPERANDS] = {a, b, c};
+  const th_tensor *inputs[TH_FORMULA_OPERANDS] = {a, b, c};
   inputs[formula->tensors] = NULL;
   const th_tensor *first = formula->tensors > 0 ? a : result;
   TH_TRY(th_usable(first));

@@ -4,6 +4,7 @@
 #define TH_CPU_LOOPS_H
 
 #include "core/formula.h"
+#include "core/layers.h"
 
 typedef void th_cast_loop(char *to, int64_t to_step, const char *from, int64_t from_step,
                           int64_t count);
@@ -33,6 +34,17 @@ typedef struct th_reduction_loops {
   void (*prefix)(th_scalar *total, const th_terms *terms, th_scalar *running);
 } th_reduction_loops;
 
+/* Each does one row, channel, plane or slice of its task. */
+typedef struct th_layer_loops {
+  void (*softmax)(const th_softmax_task *task, int64_t row);
+  void (*normalise)(const th_normalise_task *task, int64_t channel);
+  void (*normalise_gradient)(const th_normalise_task *task, int64_t channel);
+  /* The spans are those of every position along each axis. */
+  void (*max_pool)(const th_pool_task *task, int64_t plane, const th_span *const *spans);
+  void (*unpool)(const th_pool_task *task, int64_t plane);
+  void (*resample)(const th_resample_task *task, int64_t slice, const th_taps *taps);
+} th_layer_loops;
+
 typedef struct th_loops {
   const char *level;
   /* Copies whole cache lines past the cache, to an aligned place. NULL if the level cannot. */
@@ -40,6 +52,7 @@ typedef struct th_loops {
   th_cast_loop *const (*cast)[TH_TYPE_COUNT];      /* [to][from] */
   th_map_loop *const *map[TH_TYPE_COUNT];          /* [compute type][formula] */
   const th_reduction_loops *reduce[TH_TYPE_COUNT]; /* [Float, Double or Long][reduction] */
+  const th_layer_loops *layers[TH_TYPE_COUNT];     /* [Float or Double] */
 } th_loops;
 
 #define TH_PASTE_(a, b, c) a##_##b##_##c

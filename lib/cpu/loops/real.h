@@ -80,6 +80,13 @@ TH_LIMITED(sinh, TH_REAL_BITS == 32 ? 88 : 709)
 TH_LIMITED(cosh, TH_REAL_BITS == 32 ? 88 : 709)
 TH_LIMITED(log1p, 1e37)
 
+TH_INLINE th_vector th_square(th_vector a) { return a * a; }
+
+/* log(1 + exp(a)), which overflows nowhere. */
+TH_INLINE th_vector th_soft_plus(th_vector a) {
+  return th_where(a < 0, 0, a) + plain_nan(SLEEF(log1p)(th_exp(-th_abs(a))));
+}
+
 /* The power for an exponent that is the same in every lane. The common ones are exact and quick. */
 TH_INLINE th_vector th_pow_uniform(th_vector a, th_vector exponent) {
   const th_element p = exponent[0];

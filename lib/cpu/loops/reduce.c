@@ -30,11 +30,6 @@ TH_INLINE th_vector widen(const void *array, int64_t at, int64_t count) {
 #endif
 }
 
-TH_INLINE th_vector lane_numbers(void) {
-  static const th_element numbers[8] = {0, 1, 2, 3, 4, 5, 6, 7};
-  return th_read(numbers, TH_VECTOR_BYTES);
-}
-
 TH_INLINE th_vector term_at(reduction rule, const th_terms *terms, int64_t at, int64_t count,
                             th_vector position) {
   const th_vector a = widen(terms->a, at, count);
@@ -63,7 +58,7 @@ TH_INLINE void fold(reduction rule, th_scalar *total, th_terms terms) {
   /* Enough chains to hide the latency of an addition. */
   enum { CHAINS = 8, STRIDE = CHAINS * TH_LANES };
   const th_vector identity = th_splat(rule.identity);
-  th_vector position = lane_numbers() + (th_element)terms.position;
+  th_vector position = th_lane_numbers() + (th_element)terms.position;
   th_vector sum = identity;
   int64_t at = 0;
   if (terms.count >= STRIDE) {
@@ -86,7 +81,7 @@ TH_INLINE void fold(reduction rule, th_scalar *total, th_terms terms) {
   }
   for (; at < terms.count; at += TH_LANES, position += TH_LANES) {
     const int64_t count = terms.count - at < TH_LANES ? terms.count - at : TH_LANES;
-    sum = rule.combine(sum, th_blend(lane_numbers() < (th_element)count,
+    sum = rule.combine(sum, th_blend(th_lane_numbers() < (th_element)count,
                                      term_at(rule, &terms, at, count, position), identity));
   }
   th_vector result = total_in_every_lane(total);

@@ -75,10 +75,10 @@ static void stream(char *to, const char *from, int64_t bytes) {
 
 #define MAP(type) TH_TABLE(th_map_loops, type)
 #define REDUCE(type) TH_TABLE(th_reduction_loops, type)
-extern th_map_loop *const MAP(BYTE)[], *const MAP(CHAR)[], *const MAP(SHORT)[], *const MAP(INT)[],
-                                                                                    *const
-    MAP(LONG)[],
-        *const MAP(FLOAT)[], *const MAP(DOUBLE)[];
+#define LAYERS(type) TH_TABLE(th_layer_loops, type)
+typedef th_map_loop *const map_table[];
+extern map_table MAP(BYTE), MAP(CHAR), MAP(SHORT), MAP(INT), MAP(LONG), MAP(FLOAT), MAP(DOUBLE);
+extern const th_layer_loops LAYERS(FLOAT), LAYERS(DOUBLE);
 extern const th_reduction_loops REDUCE(LONG)[], REDUCE(FLOAT)[], REDUCE(DOUBLE)[];
 
 const th_loops TH_TABLE(th_loops, ALL) = {
@@ -89,4 +89,5 @@ const th_loops TH_TABLE(th_loops, ALL) = {
     .cast = casts,
     .map = {MAP(BYTE), MAP(CHAR), MAP(SHORT), MAP(INT), MAP(LONG), NULL, MAP(FLOAT), MAP(DOUBLE)},
     .reduce = {[TH_LONG] = REDUCE(LONG), [TH_FLOAT] = REDUCE(FLOAT), [TH_DOUBLE] = REDUCE(DOUBLE)},
+    .layers = {[TH_FLOAT] = &LAYERS(FLOAT), [TH_DOUBLE] = &LAYERS(DOUBLE)},
 };

@@ -62,6 +62,16 @@ TH_INLINE void th_write(void *to, th_vector vector, int64_t bytes) {
   memcpy(to, &vector, (size_t)bytes);
 }
 
+/* 0, 1, 2 and so on. */
+TH_INLINE th_vector th_lane_numbers(void) {
+  th_vector numbers = {0};
+#pragma GCC unroll 64
+  for (int i = 0; i < TH_LANES; i++) {
+    numbers[i] = (th_element)i;
+  }
+  return numbers;
+}
+
 /* Defines `name` on vectors from a function of single elements. */
 #define TH_BY_LANE(name, function)        \
   TH_INLINE th_vector name(th_vector a) { \

@@ -19,6 +19,24 @@ TH_API const th_formula *th_formula_named(const char *name);
 TH_API th_status th_pointwise(const th_formula *formula, th_tensor *result, const th_tensor *a,
                               const th_tensor *b, const th_tensor *c, double s, double t);
 
+enum { TH_MAX_FUSED_OPERANDS = 11, TH_MAX_REGISTERS = 24 };
+
+/* A formula, or with NULL a conversion of `a`. The slots are those of the result, a, b and c. */
+struct th_step {
+  const th_formula *formula;
+  int slots[4];
+  double s, t;
+};
+
+/* Runs steps in one pass over memory. Slots count from 0 through the operands, and then through
+ * registers of the given types. Only the first `written` operands may be results. They are not
+ * resized, and have one element count; the others pair up with the first, or are broadcast to it.
+ * What needs more than one pass, such as a result that overlaps another operand or a check of
+ * integer divisors, gives TH_UNSUPPORTED. */
+TH_API th_status th_fuse(th_tensor *const *operands, int count, int written,
+                         const struct th_step *steps, int step_count, const th_type *registers,
+                         int register_count);
+
 /* Reductions */
 
 typedef enum th_statistic {

@@ -1,0 +1,249 @@
+/* The inner loops of neural networks, for one level and one real type. */
+#include "cpu/loops/loops.h"
+#include "cpu/loops/vector.h"
+
+/* Runs the statements for each vector of `count` elements. `at` is its first, `lanes` its length.
+ */
+#define EACH_VECTOR(count, ...)                        \
+  do {                                                 \
+    int64_t at = 0;                                    \
+    for (; at + TH_LANES <= (count); at += TH_LANES) { \
+      const int64_t lanes = TH_LANES;                  \
+      __VA_ARGS__;                                     \
+    }                                                  \
+    if (at < (count)) {                                \
+      const int64_t lanes = (count)-at;                \
+      __VA_ARGS__;                                     \
+    }                                                  \
+  } while (0)
+
+TH_INLINE th_vector load(const th_element *from, int64_t lanes) {
+  return th_read(from, lanes * (int64_t)sizeof *from);
+}
+
+TH_INLINE void store(th_element *to, int64_t lanes, th_vector vector) {
+  th_write(to, vector, lanes * (int64_t)sizeof *to);
+}
+
+/* The first lanes of a vector, and `filler` in the others. */
+TH_INLINE th_vector only(int64_t lanes, th_vector vector, th_element filler) {
+  return lanes == TH_LANES ? vector
+                           : th_where(th_lane_numbers() < (th_element)lanes, vector, filler);
+}
+
+/* A sum that moves into a double before the element type would lose digits. */
+typedef struct sum {
+  th_vector recent;
+  int terms;
+  double earlier;
+} sum;
+
+TH_INLINE double total_of(sum *total) {
+  double lanes[TH_LANES];
+  for (int i = 0; i < TH_LANES; i++) {
+    lanes[i] = total->recent[i];
+  }
+#pragma GCC unroll 4
+  for (int half = TH_LANES / 2; half > 0; half /= 2) {
+    for (int i = 0; i < half; i++) {
+      lanes[i] += lanes[i + half];
+    }
+  }
+  *total = (sum){.earlier = total->earlier + lanes[0]};
+  return total->earlier;
+}
+
+TH_INLINE void add(sum *total, int64_t lanes, th_vector terms) {
+  enum { RECENT_TERMS = 64 };
+  total->recent += only(lanes, terms, 0);
+  if (++total->terms == RECENT_TERMS) {
+    total_of(total);
+  }
+}
+
+TH_INLINE th_element greatest(const th_element *x, int64_t length) {
+  th_vector most = th_splat(TH_LOWEST);
+  /* A NaN is passed over here, and reaches every result through the sum. */
+  EACH_VECTOR(length, const th_vector next = only(lanes, load(x + at, lanes), TH_LOWEST);
+              most = th_blend(next > most, next, most));
+  th_element result = most[0];
+  for (int i = 1; i < TH_LANES; i++) {
+    result = most[i] > result ? most[i] : result;
+  }
+  return result;
+}
+
+static void softmax(const th_softmax_task *task, int64_t row) {
+  const int64_t length = task->length;
+  th_element *y = (th_element *)task->result + row * length;
+  const th_element *x = (const th_element *)task->source + row * length;
+  const th_element *g = task->gradient ? (const th_element *)task->gradient + row * length : NULL;
+  sum total = {0};
+  if (g != NULL && task->logarithm) {
+    EACH_VECTOR(length, add(&total, lanes, load(g + at, lanes)));
+    const th_element all = (th_element)total_of(&total);
+    EACH_VECTOR(length,
+                store(y + at, lanes, load(g + at, lanes) - th_exp(load(x + at, lanes)) * all));
+  } else if (g != NULL) {
+    EACH_VECTOR(length, add(&total, lanes, load(g + at, lanes) * load(x + at, lanes)));
+    const th_element all = (th_element)total_of(&total);
+    EACH_VECTOR(length, store(y + at, lanes, load(x + at, lanes) * (load(g + at, lanes) - all)));
+  } else if (task->logarithm) {
+    const th_element most = greatest(x, length);
+    EACH_VECTOR(length, add(&total, lanes, th_exp(load(x + at, lanes) - most)));
+    const th_element rest = (th_element)log(total_of(&total));
+    EACH_VECTOR(length, store(y + at, lanes, load(x + at, lanes) - most - rest));
+  } else {
+    const th_element most = greatest(x, length);
+    EACH_VECTOR(length, const th_vector raised = th_exp(load(x + at, lanes) - most);
+                store(y + at, lanes, raised); add(&total, lanes, raised));
+    const th_element share = (th_element)(1 / total_of(&total));
+    EACH_VECTOR(length, store(y + at, lanes, load(y + at, lanes) * share));
+  }
+}
+
+/* EACH_VECTOR over the planes of one channel. `i` is where the vector starts in the whole array. */
+#define EACH_IN_CHANNEL(task, channel, ...)                                           \
+  for (int64_t sample = 0, inner = (task)->inner; sample < (task)->batch; sample++) { \
+    const int64_t plane = (sample * (task)->channels + (channel)) * inner;            \
+    EACH_VECTOR(inner, const int64_t i = plane + at; __VA_ARGS__);                    \
+  }
+
+TH_INLINE double element_or(const void *vector, int64_t at, double otherwise) {
+  return vector != NULL ? ((const th_element *)vector)[at] : otherwise;
+}
+
+static void normalise(const th_normalise_task *task, int64_t channel) {
+  const th_element *x = task->input;
+  th_element *y = task->result;
+  th_element *mean = (th_element *)task->mean + channel;
+  th_element *variance = (th_element *)task->spread + channel;
+  if (task->measured) {
+    const double count = (double)(task->batch * task->inner);
+    sum total = {0};
+    EACH_IN_CHANNEL(task, channel, add(&total, lanes, load(x + i, lanes)));
+    const th_element centre = *mean = (th_element)(total_of(&total) / count);
+    total = (sum){0};
+    EACH_IN_CHANNEL(task, channel, add(&total, lanes, th_square(load(x + i, lanes) - centre)));
+    *variance = (th_element)(total_of(&total) / count);
+  }
+  const double spread = *variance + task->epsilon;
+  const th_element centre = *mean;
+  const th_element gain =
+      (th_element)(spread == 0 ? 0 : element_or(task->weight, channel, 1) / sqrt(spread));
+  const th_element shift = (th_element)element_or(task->bias, channel, 0);
+  EACH_IN_CHANNEL(task, channel, store(y + i, lanes, (load(x + i, lanes) - centre) * gain + shift));
+}
+
+static void normalise_gradient(const th_normalise_task *task, int64_t channel) {
+  const th_element *x = task->input;
+  const th_element *g = task->gradient;
+  th_element *y = task->result;
+  const th_element centre = ((const th_element *)task->mean)[channel];
+  const double factor = ((const th_element *)task->spread)[channel];
+  sum plain = {0};
+  sum weighted = {0};
+  EACH_IN_CHANNEL(task, channel, add(&plain, lanes, load(g + i, lanes));
+                  add(&weighted, lanes, load(g + i, lanes) * (load(x + i, lanes) - centre)));
+  ((th_element *)task->sums)[channel] = (th_element)(total_of(&weighted) * factor);
+  ((th_element *)task->sums)[task->channels + channel] = (th_element)total_of(&plain);
+  const th_element gain = (th_element)(element_or(task->weight, channel, 1) * factor);
+  if (y != NULL && task->measured) {
+    const double count = (double)(task->batch * task->inner);
+    const th_element level = (th_element)(plain.earlier / count);
+    const th_element slope = (th_element)(weighted.earlier * factor * factor / count);
+    EACH_IN_CHANNEL(
+        task, channel,
+        store(y + i, lanes,
+              (load(g + i, lanes) - level - (load(x + i, lanes) - centre) * slope) * gain));
+  } else if (y != NULL) {
+    EACH_IN_CHANNEL(task, channel, store(y + i, lanes, load(g + i, lanes) * gain));
+  }
+}
+
+typedef struct maximum {
+  th_element value;
+  int64_t at;
+} maximum;
+
+/* `line` is where a row of the plane starts. */
+TH_INLINE void take_row(maximum *best, const th_element *plane, int64_t line, th_span span,
+                        int64_t dilation) {
+  for (int64_t k = 0, at = line + span.first; k < span.count; k++, at += dilation) {
+    const bool wins = best->at < 0 || (!(plane[at] <= best->value) && !isnan(best->value));
+    best->value = wins ? plane[at] : best->value;
+    best->at = wins ? at : best->at;
+  }
+}
+
+static void max_pool(const th_pool_task *task, int64_t plane, const th_span *const *spans) {
+  const th_window *windows = task->windows;
+  const th_element *x = (const th_element *)task->source + plane * task->extent;
+  th_element *y = (th_element *)task->result + plane * task->positions;
+  int64_t *indices = task->indices + plane * task->positions;
+  for (int64_t row = 0; row < windows[0].positions * windows[1].positions; row++) {
+    const th_span depth = spans[0][row / windows[1].positions];
+    const th_span height = spans[1][row % windows[1].positions];
+    for (int64_t column = 0; column < windows[2].positions; column++) {
+      maximum best = {TH_LOWEST, -1};
+      for (int64_t t = 0; t < depth.count; t++) {
+        const int64_t sheet = (depth.first + t * windows[0].dilation) * windows[1].extent;
+        for (int64_t h = 0; h < height.count; h++) {
+          take_row(&best, x, (sheet + height.first + h * windows[1].dilation) * windows[2].extent,
+                   spans[2][column], windows[2].dilation);
+        }
+      }
+      *y++ = best.value;
+      *indices++ = best.at + 1;
+    }
+  }
+}
+
+static void unpool(const th_pool_task *task, int64_t plane) {
+  th_element *y = (th_element *)task->result + plane * task->extent;
+  const th_element *x = (const th_element *)task->source + plane * task->positions;
+  const int64_t *indices = task->indices + plane * task->positions;
+  memset(y, 0, (size_t)task->extent * sizeof *y);
+  for (int64_t i = 0, count = task->positions; i < count; i++) {
+    if (indices[i] > 0) {
+      y[indices[i] - 1] += x[i];
+    }
+  }
+}
+
+/* Inlined with an `inner` of 1, the loop over it goes away. */
+TH_INLINE void resample_rows(const th_resample_task *task, int64_t slice, const th_taps *taps,
+                             int64_t inner) {
+  const int64_t positions = task->window.positions;
+  const bool transposed = task->transposed;
+  const int64_t written = (transposed ? task->window.extent : positions) * inner;
+  const int64_t read = (transposed ? positions : task->window.extent) * inner;
+  th_element *restrict y = (th_element *)task->result + slice * written;
+  const th_element *restrict x = (const th_element *)task->source + slice * read;
+  memset(y, 0, (size_t)written * sizeof *y);
+  for (int64_t position = 0; position < positions; position++) {
+    const th_taps tap = taps[position];
+    for (int64_t k = 0; k < tap.span.count; k++) {
+      const th_element weight = (th_element)(k == 0 ? tap.first_weight : tap.other_weight);
+      th_element *to = y + (transposed ? tap.span.first + k : position) * inner;
+      const th_element *from = x + (transposed ? position : tap.span.first + k) * inner;
+      if (inner == 1) {
+        *to += weight * *from;
+      } else {
+        EACH_VECTOR(inner,
+                    store(to + at, lanes, load(to + at, lanes) + weight * load(from + at, lanes)));
+      }
+    }
+  }
+}
+
+static void resample(const th_resample_task *task, int64_t slice, const th_taps *taps) {
+  if (task->inner == 1) {
+    resample_rows(task, slice, taps, 1);
+  } else {
+    resample_rows(task, slice, taps, task->inner);
+  }
+}
+
+const th_layer_loops TH_TABLE(th_layer_loops, TH_TYPE) = {softmax,  normalise, normalise_gradient,
+                                                          max_pool, unpool,    resample};
