@@ -21,7 +21,7 @@ end
 ---@return string shown What the FFI sees: our enums as ints, and our pointers as `void *`.
 ---@return boolean isHandle
 local function translate(declared)
-  local base, stars = declared:gsub('const ', ''):match('^([%w_]+) ?(%**)')
+  local base, stars = declared:gsub('const ', ''):gsub('struct ', ''):match('^([%w_]+) ?(%**)')
   if PLAIN[base] then
     return declared, false
   end

@@ -23,6 +23,7 @@ require('torch.maths.products')
 require('torch.maths.lapack')
 require('torch.maths.random')
 require('torch.maths.operators')
+require('torch.fuse.fuse')
 
 require('torch.file.File')
 require('torch.file.payloads')

@@ -12,6 +12,9 @@ local classes = {
   ---Class names by the text of an FFI type.
   ---@type table<string, string>
   foreign = {},
+  ---The classes of our other packages, as against those of scripts.
+  ---@type table<any, true>
+  builtIn = {},
 }
 
 local names = classes.names

@@ -24,14 +24,31 @@ local types = require('torch.binding.types')
 local declare = {
   ---@type (fun(): torch.Entry)[]
   entries = {},
+  ---While torch.fuse traces, it is offered the calls that fit no overload.
+  ---@type (fun(name: string, ...: any): function?)?
+  interceptor = nil,
 }
 
 local topic = ''
+
+---@type table<string, torch.Declaration>
+local declarations = {}
 
 ---Names the section of the reference that the next declarations belong to.
 ---@param title string
 function declare.topic(title)
   topic = title
+end
+
+---Adds to the reference what is not declared here, such as a class of nn.
+---@param name string
+---@param doc string
+---@param signature string
+function declare.describe(name, doc, signature)
+  local section = topic
+  declare.entries[#declare.entries + 1] = function()
+    return { name = name, topic = section, doc = doc, signatures = { signature } }
+  end
 end
 
 ---@param name string
@@ -104,6 +121,10 @@ local function compile(name, overloads, declaration)
     while padded and count > 0 and arguments[count] == nil do
       count = count - 1
     end
+    local intercepted = declare.interceptor and declare.interceptor(name, ...)
+    if intercepted then
+      return intercepted(unpack(arguments, 1, count))
+    end
     local reading = reread(arguments, count, overloads)
     if reading then
       return compiled(unpack(reading, 1, count))
@@ -144,19 +165,36 @@ local function methodOverloads(declaration)
   return overloads
 end
 
+---@param name string A colon in it asks for the method.
+---@param declaration torch.Declaration
+---@return torch.Overload[]
+local function overloadsOf(name, declaration)
+  return name:find(':') and methodOverloads(declaration) or declaration
+end
+
+---A function like the declared one, from what `adapt` makes of each overload. Nil drops one.
+---@param name string
+---@param adapt fun(overload: torch.Overload): torch.Overload?
+---@return function? adapted Nil if no overload is left.
+function declare.adapt(name, adapt)
+  local adapted, declaration = {}, declarations[name]
+  for _, overload in ipairs(declaration and overloadsOf(name, declaration) or {}) do
+    adapted[#adapted + 1] = adapt(overload)
+  end
+  return adapted[1] and compile(name, adapted, declaration)
+end
+
 ---Puts a function under `key` in each holder. It is compiled at its first call.
 ---@param holders table[]
 ---@param key string
 ---@param name string
 ---@param declaration torch.Declaration
 function declare.into(holders, key, name, declaration)
-  local function overloads()
-    return name:find(':') and methodOverloads(declaration) or declaration
-  end
+  declarations[name] = declaration
   local compiled
   local function stub(...)
     if not compiled then
-      compiled = compile(name, overloads(), declaration)
+      compiled = compile(name, overloadsOf(name, declaration), declaration)
       for _, holder in ipairs(holders) do
         rawset(holder, key, rawget(holder, key) == stub and compiled or rawget(holder, key))
       end
@@ -168,7 +206,7 @@ function declare.into(holders, key, name, declaration)
   end
   local section = topic
   declare.entries[#declare.entries + 1] = function()
-    local signatures = signaturesOf(name, overloads(), declaration)
+    local signatures = signaturesOf(name, overloadsOf(name, declaration), declaration)
     return { name = name, topic = section, doc = declaration.doc, signatures = signatures }
   end
 end

@@ -12,6 +12,7 @@ local types = require('torch.binding.types')
 ---@field number? function Returns the result, or NaN and leaves a status.
 ---@field truth? function The same, for a result that is true unless zero.
 ---@field run? function Returns the results.
+---@field formula? ffi.cdata* What it evaluates, if it is element-wise.
 
 ---An overload with a choice of which optional parameters are given.
 ---@class torch.Variant

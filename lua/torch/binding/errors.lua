@@ -7,12 +7,20 @@ local errors = {}
 ---The chunk name of generated functions.
 errors.GENERATED = '=[torch]'
 
-local PACKAGE_FOLDER = debug.getinfo(1, 'S').source:match('^(.*)binding/errors%.lua$')
+local ROOT = debug.getinfo(1, 'S').source:match('^(.*)torch/binding/errors%.lua$')
+local packages = { torch = true }
+
+---Makes errors pass over the lines of a package that is installed beside torch.
+---@param name string
+function errors.addPackage(name)
+  packages[name] = true
+end
 
 ---@param source string A chunk name.
----@return boolean
-function errors.isOwnSource(source)
-  return source == errors.GENERATED or source:sub(1, #PACKAGE_FOLDER) == PACKAGE_FOLDER
+---@return string? package Which of ours it is in.
+function errors.packageOf(source)
+  local name = source:sub(1, #ROOT) == ROOT and source:match('^([^/]*)/', #ROOT + 1)
+  return source == errors.GENERATED and 'torch' or packages[name] and name or nil
 end
 
 ---@param name string The public function, such as "torch.add".
@@ -21,7 +29,7 @@ end
 function errors.raise(name, format, ...)
   local level = 2
   local frame = debug.getinfo(level, 'S')
-  while frame and (frame.what == 'C' or errors.isOwnSource(frame.source)) do
+  while frame and (frame.what == 'C' or errors.packageOf(frame.source)) do
     level = level + 1
     frame = debug.getinfo(level, 'S')
   end

@@ -97,14 +97,33 @@ end
 ---@type table<table, true>
 local copiedFields = setmetatable({}, { __mode = 'k' })
 
+---By the name of a class that is not defined, what makes the class to load in its place.
+---@type table<string, fun(): torch.Class>
+Reader.substitutes = {}
+
 ---Without cutorch, a GPU tensor or storage becomes the CPU's of its element type.
 ---@param name string
 ---@return torch.Class?
-local function classNamed(name)
+function Reader.classNamed(name)
   local element, kind = name:match('^torch%.Cuda(%a-)(%u%l+)$')
   local onCpu = (kind == 'Tensor' or kind == 'Storage')
     and 'torch.' .. (element == '' and 'Float' or element) .. kind
-  return classes.byName[name] or classes.byName[onCpu]
+  local substitute = Reader.substitutes[name]
+  return classes.byName[name] or classes.byName[onCpu] or substitute and substitute()
+end
+
+---Reads a table, and copies it into an instance.
+---@param file torch.File
+---@param object table
+function Reader:fields(file, object)
+  local fields, name = self:nested(file), classes.nameOf(object) or 'table'
+  self:expect(type(fields) == 'table', file, 'the fields of a ' .. name, fields)
+  -- Were one table copied into many instances, a small file could fill the memory.
+  self:expect(not copiedFields[fields], file, 'fields of its own for each ' .. name, fields)
+  copiedFields[fields] = true
+  for key, value in next, fields do
+    object[key] = value
+  end
 end
 
 ---@param file torch.File
@@ -114,7 +133,7 @@ function Reader:instance(file, id)
   local name = self:text(file)
   local version = tonumber(name:match('^V (.*)$'))
   name = version and self:text(file) or name
-  local class = classNamed(name) or {}
+  local class = Reader.classNamed(name) or {}
   local factory = rawget(class, '__factory')
   self:expect(factory, file, 'a class that is defined and can be loaded', name)
   local object = self:remember(file, id, factory())
@@ -124,14 +143,7 @@ function Reader:instance(file, id)
     return object
   end
   self:expect(type(object) == 'table', file, 'a class with a read method', name)
-  local fields = self:nested(file)
-  self:expect(type(fields) == 'table', file, 'the fields of a ' .. name, fields)
-  -- Were one table copied into many instances, a small file could fill the memory.
-  self:expect(not copiedFields[fields], file, 'fields of its own for each ' .. name, fields)
-  copiedFields[fields] = true
-  for key, value in next, fields do
-    object[key] = value
-  end
+  self:fields(file, object)
   return object
 end
 

@@ -4,6 +4,7 @@ local classes = require('torch.binding.classes')
 local errors = require('torch.binding.errors')
 local format = require('torch.file.format')
 local objects = require('torch.objects')
+local savableFunction = require('torch.file.savableFunction')
 local streams = require('torch.file.streams')
 local types = require('torch.binding.types')
 
@@ -37,9 +38,8 @@ function Writer.tagOf(value)
   elseif format.placeholders[value] then
     return format.placeholders[value].tag
   elseif type(value) == 'function' then
-    -- The package's own functions hold C functions, and count as built in.
-    local own = errors.isOwnSource(debug.getinfo(value, 'S').source)
-    return not own and pcall(string.dump, value) and format.FUNCTION or nil
+    local savable = savableFunction(value)
+    return savable and pcall(string.dump, savable) and format.FUNCTION or nil
   end
   return TAGS[type(value)]
 end
@@ -129,6 +129,7 @@ function Writer:closure(file, closure, hook)
     self:text(file, stored.code)
     return self:nested(file, stored.upvalues, nil, hook)
   end
+  closure = savableFunction(closure) --[[@as function]]
   local upvalues = {}
   for i = 1, debug.getinfo(closure, 'u').nups do
     local name, value = debug.getupvalue(closure, i)

@@ -44,7 +44,7 @@ function pointwise.overload(formula, ...)
   end
   local found = C.th_formula_named(formula)
   assert(found ~= nil, formula)
-  overload.call = ORDERS[order](found)
+  overload.call, overload.formula = ORDERS[order](found), found
   return overload
 end
 
