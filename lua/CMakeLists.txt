@@ -4,7 +4,7 @@ find_program(LUAJIT_PROGRAM luajit HINTS ${LUA_BINDIR} REQUIRED)
 find_path(LUAJIT_INCLUDE_DIR luajit.h HINTS ${LUA_INCDIR} PATH_SUFFIXES luajit-2.1 REQUIRED)
 
 # The FFI declarations and the functions behind them both come from the public headers.
-set(headers base storage tensor file linalg math random)
+set(headers base storage tensor file linalg math nn random)
 list(TRANSFORM headers REPLACE ".+" "${PROJECT_SOURCE_DIR}/lib/include/th/\\0.h")
 list(APPEND headers ${CMAKE_CURRENT_SOURCE_DIR}/native/access.h)
 set(shims ${CMAKE_CURRENT_BINARY_DIR}/shims.c)
@@ -27,6 +27,7 @@ function(add_lua_module package)
   install(DIRECTORY ${package} DESTINATION ${TH_INSTALL_LUA_DIR})
 endfunction()
 
+install(DIRECTORY graph nn nngraph optim sys xlua DESTINATION ${TH_INSTALL_LUA_DIR})
 add_lua_module(paths native/paths.c)
 add_lua_module(torch native/module.c native/handles.c native/loans.c ${shims})
 target_link_libraries(torch_native PRIVATE th ${CMAKE_DL_LIBS})

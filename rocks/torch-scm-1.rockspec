@@ -9,7 +9,10 @@ source = {
 
 description = {
   summary = "Relight: a tensor runtime for LuaJIT that runs Torch7's scripts",
-  detailed = 'Provides the packages torch and paths. Needs LuaJIT, gcc, CMake, OpenBLAS and SLEEF.',
+  detailed = [[
+    Provides the packages torch, paths, nn, nngraph, graph, optim, sys and xlua. Needs LuaJIT, gcc,
+    CMake, OpenBLAS and SLEEF, and uses oneDNN 2 if it is there.
+  ]],
   license = 'BSD-3-Clause',
 }
 

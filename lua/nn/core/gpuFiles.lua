@@ -1,0 +1,83 @@
+---Models that were saved on a GPU, for a process that has neither cudnn nor cunn.
+local Reader = require('torch.file.Reader')
+local nn = require('nn.public')
+local torch = require('torch')
+
+---A cudnn layer becomes nn's, with the fields that it did without.
+---@param name string
+---@param target? string
+---@param adapt? fun(layer: nn.Layer)
+local function substitute(name, target, adapt)
+  local class = torch.getmetatable('nn.' .. (target or name))
+  Reader.substitutes['cudnn.' .. name] = function()
+    return {
+      __factory = class.__factory,
+      read = function(layer, file, version)
+        class.read(layer, file, version)
+        if adapt then
+          adapt(layer)
+        end
+      end,
+    }
+  end
+end
+
+for name in
+  ([[BatchNormalization SpatialBatchNormalization VolumetricBatchNormalization SpatialConvolution
+  SpatialFullConvolution SpatialDilatedConvolution TemporalConvolution VolumetricConvolution
+  VolumetricFullConvolution VolumetricDilatedConvolution SpatialMaxPooling VolumetricMaxPooling
+  VolumetricAveragePooling SpatialCrossMapLRN ReLU Tanh Sigmoid SoftMax LogSoftMax SpatialSoftMax
+  SpatialLogSoftMax]]):gmatch('%a+')
+do
+  substitute(name)
+end
+
+substitute('SpatialAveragePooling', nil, function(layer)
+  layer.divide = true
+  layer.count_include_pad = not tostring(layer.mode):find('EXCLUDE')
+end)
+
+substitute('ClippedReLU', 'HardTanh', function(layer)
+  layer.min_val, layer.max_val = 0, layer.ceiling
+end)
+
+substitute('SpatialCrossEntropyCriterion', 'CrossEntropyCriterion')
+
+---Scripts unwrap a model by this class name, so it is kept. It is defined only when a file needs
+---it, and outside `nn`, so that it is in the way of nobody's own.
+---@return torch.Class
+Reader.substitutes['nn.DataParallelTable'] = function()
+  ---@class nn.DataParallelTable: nn.Container
+  local Wrapper, Container = torch.class('nn.DataParallelTable', 'nn.Container', {})
+  nn.Decorator.decorate(Wrapper)
+  Wrapper.__version = 3
+
+  function Wrapper:read(file, version)
+    if version >= 2 then
+      file:readObject() -- The devices, which the fields repeat.
+    end
+    Container.read(self, file, version)
+    self.modules, self.impl, self.flattenedParams = { self.modules[1] }, nil, {}
+  end
+
+  function Wrapper:write(file)
+    file:writeObject(self.gpuAssignments or { 1 })
+    Container.write(self, file)
+  end
+
+  ---There is one replica, so nothing is out of step.
+  function Wrapper.syncParameters() end
+
+  return Wrapper
+end
+
+-- The wrapper's way of running its replicas, which is read and dropped.
+for _, name in ipairs({ 'Basic', 'Threads' }) do
+  Reader.substitutes['nn.DataParallelTable.' .. name] = function()
+    return {
+      __factory = function()
+        return {}
+      end,
+    }
+  end
+end
