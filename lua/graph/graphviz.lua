@@ -1,0 +1,85 @@
+---Drawing and layout by the Graphviz program.
+local check = require('torch.check')
+local errors = require('torch.binding.errors')
+local graph = require('graph.public')
+local torch = require('torch')
+
+---@param name string
+---@param path string
+---@param text string
+local function write(name, path, text)
+  local file, problem = io.open(path, 'wb')
+  local ok = nil ---@type any
+  if file then
+    ok, problem = file:write(text)
+    ok = file:close() and ok
+  end
+  return ok or errors.raise(name, 'cannot write %s', problem or path)
+end
+
+---Only a temporary name and two checked words reach the shell.
+---@param name string
+---@param text string
+---@param algorithm? string
+---@param format? string
+---@return string
+local function render(name, text, algorithm, format)
+  algorithm = algorithm or 'dot'
+  check.that(
+    tostring(algorithm):find('^%w+$'),
+    name,
+    'algorithm',
+    "one of Graphviz's layouts",
+    algorithm
+  )
+  check.that(
+    format and format:find('^%w+$'),
+    name,
+    'filename',
+    "an extension that names one of Graphviz's formats",
+    format
+  )
+  local source = os.tmpname()
+  write(name, source, text)
+  local program = assert(io.popen(('dot -K%s -T%s %s'):format(algorithm, format, source)))
+  local result = program:read('*a')
+  program:close()
+  os.remove(source)
+  return result ~= '' and result
+    or errors.raise(name, 'Graphviz gave nothing: is its program dot installed?')
+end
+
+---Writes `basename.dot` and `basename.svg`; without a name, to a temporary place that it prints.
+---@param whole graph.Graph
+---@param title? string
+---@param basename? string
+function graph.dot(whole, title, basename)
+  local text, base = whole:todot(title), basename or require('paths').tmpname()
+  write('graph.dot', base .. '.dot', text)
+  write('graph.dot', base .. '.svg', render('graph.dot', text, 'dot', 'svg'))
+  if not basename then
+    print(('The graph is drawn in %s.svg'):format(base))
+  end
+end
+
+---@param whole graph.Graph
+---@param algorithm? string
+---@param filename string
+function graph.graphvizFile(whole, algorithm, filename)
+  local name = 'graph.graphvizFile'
+  local format = check.string(name, 'filename', filename):match('%.([^./]*)$')
+  write(name, filename, render(name, whole:todot(), algorithm, format and format:lower()))
+end
+
+---@param whole graph.Graph
+---@param algorithm? string
+---@return torch.Tensor positions A row for each node, from 0 to 1.
+function graph.graphvizLayout(whole, algorithm)
+  local plain = render('graph.graphvizLayout', whole:todot(), algorithm, 'plain')
+  local width, height = plain:match('^graph %S+ (%S+) (%S+)')
+  local positions = torch.Tensor(#whole.nodes, 2)
+  for id, x, y in plain:gmatch('\nnode n(%d+) (%S+) (%S+)') do
+    positions[tonumber(id)] = torch.Tensor({ x / width, y / height })
+  end
+  return positions
+end

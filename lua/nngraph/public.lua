@@ -1,0 +1,6 @@
+---The table that `require 'nngraph'` returns, for the modules that fill it.
+---@class nngraph
+---@field [string] any
+local nngraph = {}
+
+return nngraph
