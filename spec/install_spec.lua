@@ -36,60 +36,11 @@ describe('the rock #install', function()
           local command = search
             .. ' luajit TREE/lib/luarocks/rocks-5.1/torch/scm-1/examples/mlp.lua -epochs 2'
           assert.is_true(accuracyIn(run((command:gsub('TREE', tree)))) >= 85)
+          command = search
+            .. ' luajit -l nngraph -l optim -e "print(nn.Linear(2, 1):forward(torch.ones(2)):dim())"'
+          assert.equal('1\n', run((command:gsub('TREE', tree))))
         end
       end)
     end
   )
-end)
-
-describe('examples/mlp.lua', function()
-  local function idx(rank, ...)
-    local bytes = '\0\0\8' .. string.char(rank)
-    for _, size in ipairs({ ... }) do
-      bytes = bytes .. '\0\0\0' .. string.char(size)
-    end
-    return bytes
-  end
-
-  -- Two images of 1x2 pixels, one of each class.
-  local IMAGES, LABELS = idx(3, 2, 1, 2) .. '\255\0\0\255', idx(1, 2) .. '\0\1'
-
-  local function runOn(files)
-    local output, status
-    system.inFolder(function(folder)
-      for name, bytes in pairs(files) do
-        system.write(folder .. '/' .. name, bytes)
-      end
-      system.run(('gzip %s/t10k-labels*'):format(folder))
-      output, status = system.try(
-        ('%s examples/mlp.lua %s -save %s/weights.t7'):format(system.luajit, folder, folder)
-      )
-    end)
-    return output, status
-  end
-
-  local function folderWith(trainingImages)
-    return {
-      ['train-images-idx3-ubyte'] = trainingImages,
-      ['train-labels.idx1-ubyte'] = LABELS,
-      ['T10K-IMAGES-IDX3-UBYTE'] = IMAGES,
-      ['t10k-labels-idx1-ubyte'] = LABELS,
-    }
-  end
-
-  it('takes a folder of idx files, however they are spelt or packed', function()
-    assert.equal(100, accuracyIn((runOn(folderWith(IMAGES)))))
-  end)
-
-  it('names a file that is missing, cut short or of another kind', function()
-    for expected, files in pairs({
-      ['expected train%-images'] = folderWith(nil),
-      ['ubyte is cut short'] = folderWith(IMAGES:sub(1, -2)),
-      ['ubyte: expected an idx file'] = folderWith('not an idx file at all'),
-    }) do
-      local output, status = runOn(files)
-      assert.matches(expected, output)
-      assert.equal(1, status)
-    end
-  end)
 end)

@@ -1,35 +1,36 @@
 -- Runs each case of cases/, and compares its results with those that Torch7 gave, in expected/.
-local inputs = require('spec.conformance.inputs')
+local corpus = require('spec.conformance.corpus')
 local paths = require('paths')
 local snapshot = require('spec.conformance.snapshot')
+local system = require('spec.support.system')
+local torch = require('torch')
 
--- Loading a case file only declares its cases.
-local function casesOf(group)
-  local cases = {}
-  local words = setmetatable({
-    FIXTURES = 'spec/fixtures',
-    case = function(name, body, tolerance)
-      cases[#cases + 1] = { name = name, body = body, tolerance = tolerance }
-    end,
-  }, {
-    __index = function(_, name)
-      return inputs[name] or _G[name]
-    end,
-    __newindex = _G,
-  })
-  setfenv(assert(loadfile(('spec/conformance/cases/%s.lua'):format(group))), words)()
-  return cases
+-- These print, define classes, or need nn as it is without nngraph. Each gets a process of its own.
+local function isIsolated(group)
+  return group:find('^nn_') or group == 'public_files' or group == 'sys'
+end
+
+local function runIsolated(group)
+  local outcomes
+  system.inFolder(function(folder)
+    system.run(
+      ('%s spec/conformance/corpus.lua %s %s/outcomes'):format(system.luajit, group, folder)
+    )
+    outcomes = torch.load(folder .. '/outcomes')
+  end)
+  return outcomes
 end
 
 for file in paths.iterfiles('spec/conformance/cases') do
   local group = paths.basename(file, 'lua')
-  local expected = dofile(('spec/conformance/expected/%s.lua'):format(group))
+  local expected, outcomes = dofile(('spec/conformance/expected/%s.lua'):format(group)), nil
+  local hasFixtures = group ~= 'public_files' or paths.dirp(corpus.PUBLIC_FIXTURES)
 
   describe(('As in Torch7, %s: #numeric'):format(group), function()
-    for _, case in ipairs(casesOf(group)) do
+    for number, case in ipairs(hasFixtures and corpus.casesOf(group) or {}) do
       it(case.name, function()
-        inputs.reset()
-        local results = snapshot.take({ case.body() })
+        outcomes = outcomes or isIsolated(group) and runIsolated(group)
+        local results = outcomes and outcomes[number] or corpus.run(case)
         assert.is_nil(snapshot.difference(expected[case.name], results, 'result', case.tolerance))
       end)
     end
