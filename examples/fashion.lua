@@ -1,0 +1,99 @@
+-- Reads Fashion-MNIST, or any four idx files like it, for the examples.
+local ffi = require('ffi')
+local paths = require('paths')
+local torch = require('torch')
+
+local fashion = { CLASSES = 10, FOLDER = '/usr/share/datasets/fashion-mnist' }
+
+---@param holds any
+---@param format string
+---@param ... any
+local function insist(holds, format, ...)
+  if not holds then
+    io.stderr:write(paths.basename(arg[0]), ': ', format:format(...), '\n')
+    os.exit(1)
+  end
+end
+
+-- zlib reads gzipped and plain files alike.
+ffi.cdef([[
+  void *gzopen(const char *path, const char *mode);
+  int gzread(void *file, void *bytes, unsigned count);
+  int gzclose(void *file);
+]])
+local zlib = ffi.load('libz.so.1')
+
+---Finds a file by the words in its name, as they are spelt with dashes, dots or capitals.
+---@param folder string
+---@param set string
+---@param content string
+---@return string
+local function findFile(folder, set, content)
+  local names = paths.dir(folder) or {}
+  table.sort(names)
+  for _, name in ipairs(names) do
+    local path = paths.concat(folder, name)
+    if name:lower():find(('^%s.%s.idx'):format(set, content)) and paths.filep(path) then
+      return path
+    end
+  end
+  return insist(false, 'expected %s-%s-idx*-ubyte in %s', set, content, folder) --[[@as string]]
+end
+
+---@param path string
+---@param rank integer
+---@return torch.Tensor bytes One row for each item.
+local function readIdx(path, rank)
+  local file = zlib.gzopen(path, 'rb')
+  insist(file ~= nil, 'cannot open %s', path)
+  local function read(count)
+    insist(count > 0 and count < 2 ^ 31, '%s: expected 1 byte to 2 GB of data, got %g', path, count)
+    local bytes = torch.ByteTensor(count)
+    insist(zlib.gzread(file, bytes:data(), count) == count, '%s is cut short or damaged', path)
+    return bytes
+  end
+  local header = read(4 + 4 * rank):view(-1, 4):double()
+    * torch.DoubleTensor({ 2 ^ 24, 2 ^ 16, 2 ^ 8, 1 })
+  insist(
+    header[1] == 0x800 + rank,
+    '%s: expected an idx file of bytes in %d dimensions',
+    path,
+    rank
+  )
+  local items = read(header:sub(2, -1):prod()):view(header[2], -1)
+  -- Reading on to the end makes zlib compare the checksum.
+  insist(
+    zlib.gzread(file, ffi.new('char[1]'), 1) == 0,
+    '%s is damaged, or longer than it says',
+    path
+  )
+  insist(zlib.gzclose(file) == 0, '%s is cut short', path)
+  return items
+end
+
+---@param folder string
+---@param set string
+---@return { images: torch.Tensor, labels: torch.Tensor }
+local function loadSet(folder, set)
+  local images = readIdx(findFile(folder, set, 'images'), 3):float():div(255):add(-0.3)
+  local labels = readIdx(findFile(folder, set, 'labels'), 1):long():add(1)
+  insist(images:size(1) == labels:size(1), 'expected one %s label for each image', set)
+  insist(
+    labels:max() <= fashion.CLASSES,
+    'expected %s labels from 0 to %d',
+    set,
+    fashion.CLASSES - 1
+  )
+  return { images = images, labels = labels }
+end
+
+---Each set has `images`, a row of floats for each, and `labels`, a column.
+---@param folder string
+---@return table training, table test
+function fashion.load(folder)
+  local training, test = loadSet(folder, 'train'), loadSet(folder, 't10k')
+  insist(test.images:size(2) == training.images:size(2), 'expected images of one size in both sets')
+  return training, test
+end
+
+return fashion

@@ -1,0 +1,107 @@
+local system = require('spec.support.system')
+local torch = require('torch')
+
+local function accuracyIn(output)
+  return tonumber(output:match('test accuracy: ([%d.]+)%%\n$'))
+end
+
+local function idx(rank, ...)
+  local bytes = '\0\0\8' .. string.char(rank)
+  for _, size in ipairs({ ... }) do
+    bytes = bytes .. '\0\0\0' .. string.char(size)
+  end
+  return bytes
+end
+
+describe('examples/mlp.lua', function()
+  -- Two images of 1x2 pixels, one of each class.
+  local IMAGES, LABELS = idx(3, 2, 1, 2) .. '\255\0\0\255', idx(1, 2) .. '\0\1'
+
+  local function runOn(files)
+    local output, status
+    system.inFolder(function(folder)
+      for name, bytes in pairs(files) do
+        system.write(folder .. '/' .. name, bytes)
+      end
+      system.run(('gzip %s/t10k-labels*'):format(folder))
+      output, status = system.try(
+        ('%s examples/mlp.lua %s -save %s/weights.t7'):format(system.luajit, folder, folder)
+      )
+    end)
+    return output, status
+  end
+
+  local function folderWith(trainingImages)
+    return {
+      ['train-images-idx3-ubyte'] = trainingImages,
+      ['train-labels.idx1-ubyte'] = LABELS,
+      ['T10K-IMAGES-IDX3-UBYTE'] = IMAGES,
+      ['t10k-labels-idx1-ubyte'] = LABELS,
+    }
+  end
+
+  it('takes a folder of idx files, however they are spelt or packed', function()
+    assert.equal(100, accuracyIn((runOn(folderWith(IMAGES)))))
+  end)
+
+  it('names a file that is missing, cut short or of another kind', function()
+    for expected, files in pairs({
+      ['expected train%-images'] = folderWith(nil),
+      ['ubyte is cut short'] = folderWith(IMAGES:sub(1, -2)),
+      ['ubyte: expected an idx file'] = folderWith('not an idx file at all'),
+    }) do
+      local output, status = runOn(files)
+      assert.matches(expected, output)
+      assert.equal(1, status)
+    end
+  end)
+end)
+
+describe('examples/cnn.lua', function()
+  it('learns, and ends with the same weights whether or not it is stopped on the way', function()
+    local images, labels = idx(3, 40, 4, 4), idx(1, 40)
+    for i = 1, 40 do
+      local bright = ('\0'):rep(8 * (i % 2)) .. string.char(200 + i):rep(8)
+      images, labels = images .. (bright .. ('\0'):rep(8)):sub(1, 16), labels .. string.char(i % 2)
+    end
+    system.inFolder(function(folder)
+      for _, set in ipairs({ 'train', 't10k' }) do
+        system.write(('%s/%s-images-idx3-ubyte'):format(folder, set), images)
+        system.write(('%s/%s-labels-idx1-ubyte'):format(folder, set), labels)
+      end
+      local function train(name, options)
+        local command = '%s examples/cnn.lua -data %s -save %s/%s %s'
+        local output = system.run(command:format(system.luajit, folder, folder, name, options))
+        require('nn')
+        return torch.load(folder .. '/' .. name).model:getParameters(), output
+      end
+      local whole, output = train('whole.t7', '-epochs 6 -batch 7')
+      assert.equal(100, accuracyIn(output))
+      assert.is_false(whole:equal((train('parts.t7', '-epochs 6 -batch 7 -stop 2'))))
+      assert.identical(whole, (train('parts.t7', '-resume')))
+    end)
+  end)
+end)
+
+describe('examples/lstm.lua', function()
+  local function runOn(text)
+    local output
+    system.inFolder(function(folder)
+      system.write(folder .. '/text', text)
+      local options = '-steps 80 -hidden 16 -length 8 -rate 0.05 -temperature 0.1 -sample 14'
+      output =
+        system.try(('%s examples/lstm.lua %s/text %s'):format(system.luajit, folder, options))
+    end)
+    return output
+  end
+
+  it('learns a text, however its lines end and whatever marks its encoding', function()
+    assert.matches('\n\nhéllo!\nhéllo!\n\n$', runOn(('héllo!\n'):rep(9)))
+    assert.matches('\n\nhéllo!\nhéllo!\n\n$', runOn('\239\187\191' .. ('héllo!\r\n'):rep(9)))
+  end)
+
+  it('says why it cannot read a text', function()
+    assert.matches('at least two characters', runOn('a'))
+    assert.matches('UTF%-16', runOn('\255\254a\0b\0'))
+  end)
+end)
