@@ -1,6 +1,19 @@
--- Writes the reference from the declarations: luajit scripts/reference.lua > docs/reference.md
+-- Writes a reference from the declarations:
+--   luajit scripts/reference.lua > docs/reference.md
+--   luajit scripts/reference.lua nn > docs/nn-reference.md
 require('torch')
 local declare = require('torch.binding.declare')
+
+local NN_INTRODUCTION = [[
+# Reference: nn, nngraph and optim
+
+Made from the declarations by `scripts/reference.lua`. [Networks](nn.md) has the methods and rules
+that they share.
+
+Arguments are given in order, and nil means the default; `?` marks one that has none. A `count` is 1
+or more and a `whole` 0 or more. Most arguments become fields of the same name. `<` gives the parent
+class, `x` is the input and `t` the target.
+]]
 
 local INTRODUCTION = [[
 # Reference
@@ -16,6 +29,12 @@ functions share, and [Tools](tools.md) has `CmdLine`, `Tester` and `paths`.
   tensor of the signature. Where the method is shown on its own, `x` is the result, and also the
   operand if that is left out.
 ]]
+
+if arg[1] == 'nn' then
+  INTRODUCTION, declare.entries = NN_INTRODUCTION, {}
+  require('nngraph')
+  require('optim')
+end
 
 ---@type table<string, table<string, torch.Entry>>
 local byTopic, topics = {}, {}

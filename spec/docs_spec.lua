@@ -8,6 +8,10 @@ describe('the documentation', function()
       system.run(system.luajit .. ' scripts/reference.lua'),
       system.read('docs/reference.md')
     )
+    assert.equal(
+      system.run(system.luajit .. ' scripts/reference.lua nn'),
+      system.read('docs/nn-reference.md')
+    )
   end)
 
   it('mentions every public name', function()
@@ -29,8 +33,10 @@ describe('the documentation', function()
     assert.same({}, missing)
   end)
 
-  it("shows in the README what the README's code prints", function()
-    local code, printed = system.read('README.md'):match('```lua\n(.-)```%s*```text\n(.-)```')
-    assert.equal(printed .. '\n', system.lua(code))
+  it('shows what its code prints', function()
+    for _, page in ipairs({ 'README.md', 'docs/nn.md' }) do
+      local code, printed = system.read(page):match('```lua\n(.-)```%s*```text\n(.-)```')
+      assert.equal(printed, (system.lua(code):gsub('\n\n$', '\n')))
+    end
   end)
 end)
