@@ -28,6 +28,7 @@ typedef struct th_fused_task {
   const th_fused_step *steps;
   int count;
   int registers;
+  int written; /* How many leading operands of the plan are. */
 } th_fused_task;
 
 typedef struct th_reduce_task {
@@ -58,6 +59,14 @@ typedef struct th_matrices {
 static inline th_matrices th_transposed(th_matrices m) {
   return (th_matrices){m.data,         m.count,         m.columns,   m.rows,
                        m.batch_stride, m.column_stride, m.row_stride};
+}
+
+static inline th_matrices th_part_of(th_matrices m, th_type type, int64_t row, int64_t rows,
+                                     int64_t column, int64_t columns) {
+  m.data += (row * m.row_stride + column * m.column_stride) * th_bytes(type);
+  m.rows = rows;
+  m.columns = columns;
+  return m;
 }
 
 /* c = beta * c + alpha * a * b. If c is one matrix, it gets the sum over the batch. Each operand
@@ -102,6 +111,8 @@ typedef struct th_kernels {
   void (*reduce)(const th_plan *plan, const th_reduce_task *task);
   /* lanes of result, a */
   void (*scan)(const th_plan *plan, const th_reduce_task *task);
+  /* lanes of values, indices, source: the first greatest or least element, or the first NaN */
+  void (*extremes)(const th_plan *plan, bool least);
   /* lanes of Long counts, source: adds to the counts */
   void (*histogram)(const th_plan *plan, double low, double high);
   /* lanes of values, indices, source */
@@ -119,6 +130,8 @@ typedef struct th_kernels {
 
   /* result, row-major */
   void (*draw)(const th_plan *plan, th_generator *generator, const th_draw_task *task);
+  /* Into host memory. Only the CPU has it. */
+  void (*draw_numbers)(double *values, int64_t count, th_generator *generator, const th_draw_task *task);
   /* These take contiguous Long results and contiguous Double weights. */
   void (*randperm)(th_tensor *result, th_generator *generator);
   th_status (*multinomial)(th_tensor *indices, th_generator *generator, const th_tensor *weights,

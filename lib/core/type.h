@@ -29,6 +29,11 @@ TH_INLINE int64_t th_bytes(th_type type) {
 /* The type in which arithmetic on `type` is done. */
 TH_INLINE th_type th_compute_type(th_type type) { return type == TH_HALF ? TH_FLOAT : type; }
 
+/* Float, Double or Long, whichever holds every element of `type` exactly. */
+TH_INLINE th_type th_exact_type(th_type type) {
+  return th_is_integer(type) ? TH_LONG : th_compute_type(type);
+}
+
 /* The type in which many elements of `type` are accumulated. */
 TH_INLINE th_type th_wide_type(th_type type) { return th_is_integer(type) ? TH_LONG : TH_DOUBLE; }
 

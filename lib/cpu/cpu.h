@@ -17,7 +17,7 @@ extern const th_factorisations th_cpu_factorisations;
 extern const th_layer_kernels th_cpu_layers;
 
 /* Strided operands, and those of another type, pass through blocks that stay in the first cache. */
-enum { TH_BLOCK = 1024 };
+enum { TH_BLOCK = 1024, TH_LONGEST_RUN = 1 << 30 };
 typedef struct th_block {
   alignas(64) th_scalar elements[TH_BLOCK];
 } th_block;
@@ -57,6 +57,15 @@ static inline void th_unpack(th_type type, char *data, int64_t step, th_type pac
   th_cpu_loops->cast[type][packed_type](data, step, packed, th_bytes(packed_type), count);
 }
 
+/* Whether the lanes of an operand are better taken all at once: they are short, or interleaved. */
+static inline bool th_lanes_lie_side_by_side(const th_plan *plan, int operand) {
+  enum { SHORT_LANE = 16, MANY_LANES = 8 };
+  return plan->lane_size[operand] <= SHORT_LANE ||
+         (plan->size[0] >= MANY_LANES && plan->step[0][operand] < plan->lane_step[operand]);
+}
+
+/* The loop that takes operands of these types and steps as they are, or NULL. */
+th_map_loop *th_cpu_packed_loop(const th_map_task *task, const th_type *types, const int64_t *step);
 /* Evaluates a formula along one run of the result and the inputs, which have these types. */
 void th_cpu_map_run(const th_map_task *task, const th_type *types, char *const *data,
                     const int64_t *step, int64_t count);
@@ -72,6 +81,7 @@ void th_cpu_sequence(const th_plan *plan, double first, double span, double part
 void th_cpu_reduce_all(const th_plan *plan, const th_reduce_task *task, th_scalar *total);
 void th_cpu_reduce(const th_plan *plan, const th_reduce_task *task);
 void th_cpu_scan(const th_plan *plan, const th_reduce_task *task);
+void th_cpu_extremes(const th_plan *plan, bool least);
 void th_cpu_histogram(const th_plan *plan, double low, double high);
 th_status th_cpu_order(const th_plan *plan, const th_order_task *task);
 void th_cpu_gather(const th_plan *plan, int64_t step);
@@ -79,6 +89,7 @@ void th_cpu_scatter(const th_plan *plan, int64_t step, bool accumulate);
 void th_cpu_masked_move(const th_plan *plan, char *packed, bool to_packed);
 th_status th_cpu_multiply(const th_product_task *task);
 void th_cpu_draw(const th_plan *plan, th_generator *generator, const th_draw_task *task);
+void th_cpu_draw_numbers(double *values, int64_t count, th_generator *generator, const th_draw_task *task);
 void th_cpu_randperm(th_tensor *result, th_generator *generator);
 th_status th_cpu_multinomial(th_tensor *indices, th_generator *generator, const th_tensor *weights,
                              bool replace);

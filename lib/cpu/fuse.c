@@ -35,5 +35,5 @@ static void fuse_run(char *const *data, const int64_t *step, int64_t count, void
 }
 
 void th_cpu_fuse(const th_plan *plan, const th_fused_task *task) {
-  th_walk_elements(plan, fuse_run, &(fuse_job){plan, task});
+  th_walk_elements(plan, task->written, fuse_run, &(fuse_job){plan, task});
 }

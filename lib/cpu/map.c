@@ -8,17 +8,24 @@ static void copy_run(char *const *data, const int64_t *step, int64_t count, void
 
 void th_cpu_copy(const th_plan *plan) {
   th_cast_loop *cast = th_cpu_loops->cast[plan->type[0]][plan->type[1]];
-  th_walk_elements(plan, copy_run, &cast);
+  th_walk_elements(plan, 1, copy_run, &cast);
 }
 
-static __attribute__((noinline)) void map_in_blocks(const th_map_task *task, const th_type *types,
-                                                    char *const *data, const int64_t *step,
-                                                    int64_t count) {
-  th_map_loop *loop = th_cpu_loops->map[task->type][task->formula->id];
+/* The loop of a formula, and the type that it writes. A comparison can write its bytes itself. */
+static th_map_loop *loop_for(th_type *written, const th_map_task *task, th_type result_type) {
+  th_map_loop *flag = result_type == TH_BYTE ? th_cpu_loops->flag[task->type][task->formula->id] : NULL;
+  *written = flag != NULL ? TH_BYTE : task->type;
+  return flag != NULL ? flag : th_cpu_loops->map[task->type][task->formula->id];
+}
+
+static void map_in_blocks(const th_map_task *task, const th_type *types, char *const *data,
+                          const int64_t *step, int64_t count) {
+  th_type written = task->type;
+  th_map_loop *loop = loop_for(&written, task, types[0]);
   /* A result that stands still and is also `a` must see each of its own updates. */
   const bool feeds_back = step[0] == 0 && task->formula->tensors > 0 && data[0] == data[1];
   const int64_t block = feeds_back ? 1 : TH_BLOCK;
-  const bool direct = th_is_packed(task->type, types[0], step[0]);
+  const bool direct = th_is_packed(written, types[0], step[0]);
   th_block blocks[TH_FORMULA_OPERANDS];
   const void *inputs[TH_FORMULA_OPERANDS - 1] = {NULL};
   for (int64_t done = 0; done < count; done += block) {
@@ -32,21 +39,26 @@ static __attribute__((noinline)) void map_in_blocks(const th_map_task *task, con
     char *result = data[0] + done * step[0];
     loop(direct ? result : (char *)blocks, inputs, length, task->numbers);
     if (!direct) {
-      th_unpack(types[0], result, step[0], task->type, blocks, length);
+      th_unpack(types[0], result, step[0], written, blocks, length);
     }
   }
 }
 
-void th_cpu_map_run(const th_map_task *task, const th_type *types, char *const *data,
-                    const int64_t *step, int64_t count) {
-  const void *inputs[TH_FORMULA_OPERANDS - 1] = {NULL};
-  bool packed = th_is_packed(task->type, types[0], step[0]);
+th_map_loop *th_cpu_packed_loop(const th_map_task *task, const th_type *types, const int64_t *step) {
+  th_type written = task->type;
+  th_map_loop *loop = loop_for(&written, task, types[0]);
+  bool packed = th_is_packed(written, types[0], step[0]);
   for (int i = 1; i <= task->formula->tensors; i++) {
     packed = packed && th_is_packed(task->type, types[i], step[i]);
-    inputs[i - 1] = data[i];
   }
-  if (packed) {
-    th_cpu_loops->map[task->type][task->formula->id](data[0], inputs, count, task->numbers);
+  return packed ? loop : NULL;
+}
+
+void th_cpu_map_run(const th_map_task *task, const th_type *types, char *const *data,
+                    const int64_t *step, int64_t count) {
+  th_map_loop *loop = th_cpu_packed_loop(task, types, step);
+  if (loop != NULL) {
+    loop(data[0], (const void *const *)data + 1, count, task->numbers);
   } else {
     map_in_blocks(task, types, data, step, count);
   }
@@ -55,15 +67,23 @@ void th_cpu_map_run(const th_map_task *task, const th_type *types, char *const *
 typedef struct map_job {
   const th_plan *plan;
   const th_map_task *task;
+  /* The steps of the plan's own runs, and the loop for them if they are packed. */
+  const int64_t *usual_step;
+  th_map_loop *usual_loop;
 } map_job;
 
 static void map_run(char *const *data, const int64_t *step, int64_t count, void *context) {
   const map_job *job = context;
-  th_cpu_map_run(job->task, job->plan->type, data, step, count);
+  if (step == job->usual_step && job->usual_loop != NULL) {
+    job->usual_loop(data[0], (const void *const *)data + 1, count, job->task->numbers);
+  } else {
+    th_cpu_map_run(job->task, job->plan->type, data, step, count);
+  }
 }
 
 void th_cpu_map(const th_plan *plan, const th_map_task *task) {
-  th_walk_elements(plan, map_run, &(map_job){plan, task});
+  const int64_t *step = plan->step[0];
+  th_walk_elements(plan, 1, map_run, &(map_job){plan, task, step, th_cpu_packed_loop(task, plan->type, step)});
 }
 
 typedef struct generate_job {

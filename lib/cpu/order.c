@@ -1,21 +1,22 @@
 /* Sorting and selection. Elements of every type become unsigned keys in the same order. */
 #include "cpu/cpu.h"
 
-/* Up to this many of the lowest keys are kept in order by insertion; more are sorted by radix. */
-enum { FEW = 48 };
-
-typedef struct entry {
-  uint64_t key;
-  int64_t position;
-} entry;
+/* Up to this many keys are kept in order by insertion; more are sorted by radix. */
+enum { FEW = 40 };
+/* A round of the radix sort takes up to DIGITS digits off the top of the keys. */
+enum { DIGITS = 3, WIDEST_DIGIT = 11 };
 
 typedef struct order_job {
   const th_plan *plan;
   const th_order_task *task;
   int64_t shares;
-  int64_t room; /* The entries that one share works in. */
-  entry *entries;
+  int64_t room; /* The length of each of a share's three arrays. */
+  /* By position; the positions in order, beneath some bits of their keys; and room for as many. */
+  uint64_t *keys, *order, *spare;
+  int position_bits;
 } order_job;
+
+static int bit_length(uint64_t number) { return number == 0 ? 0 : 64 - __builtin_clzll(number); }
 
 /* Both zeros get one key, and every NaN the key after infinity's. The low bits that a float leaves
  * at zero stay so, which saves radix passes. */
@@ -26,125 +27,195 @@ static uint64_t key_of(th_scalar element, bool integer) {
     return (uint64_t)element.integer + middle;
   }
   const uint64_t magnitude = (uint64_t)element.integer & ~middle;
-  if (magnitude > infinity) {
-    return middle + infinity + (UINT64_C(1) << 51U);
-  }
-  return element.integer < 0 ? middle - magnitude : middle + magnitude;
+  const uint64_t sign = -((uint64_t)element.integer >> 63U);
+  return middle + (magnitude > infinity ? infinity + (UINT64_C(1) << 51U) : (magnitude ^ sign) - sign);
 }
 
-/* Keeps the `limit` lowest of the entries seen so far, in order. */
-static void insert(entry *entries, int64_t limit, entry added) {
-  int64_t at = added.position;
-  if (at >= limit) {
-    if (added.key >= entries[limit - 1].key) {
-      return;
-    }
-    at = limit - 1;
+/* Puts a position after those of the first `count` whose keys are no higher. */
+static void insert(uint64_t *keys, uint64_t *positions, int64_t count, uint64_t key, uint64_t position) {
+  for (; count > 0 && keys[count - 1] > key; count--) {
+    keys[count] = keys[count - 1];
+    positions[count] = positions[count - 1];
   }
-  for (; at > 0 && entries[at - 1].key > added.key; at--) {
-    entries[at] = entries[at - 1];
-  }
-  entries[at] = added;
+  keys[count] = key;
+  positions[count] = position;
 }
 
-/* Returns whichever of the two arrays ends up sorted. */
-static entry *radix_sort(entry *entries, entry *spare, int64_t count) {
-  uint64_t varying = 0;
-  for (int64_t i = 0; i < count; i++) {
-    varying |= entries[i].key ^ entries[0].key;
-  }
-  while (varying != 0) {
-    const int shift = __builtin_ctzll(varying);
-    varying &= ~(UINT64_C(0xFF) << shift);
-    int64_t next[257] = {0};
+/* Sorts entries by their `bits` bits from `low` up, and returns whichever array they end in. */
+static uint64_t *sort_by_bits(uint64_t *entries, uint64_t *spare, int64_t count, int low, int bits, int widest) {
+  const int passes = (bits + widest - 1) / widest;
+  const int width = (bits + passes - 1) / passes;
+  const uint64_t mask = (UINT64_C(1) << width) - 1;
+  int64_t next[1 << WIDEST_DIGIT];
+  for (int shift = low; shift < low + bits; shift += width) {
+    memset(next, 0, (mask + 1) * sizeof *next);
     for (int64_t i = 0; i < count; i++) {
-      next[((entries[i].key >> shift) & 0xFFU) + 1]++;
+      next[(entries[i] >> shift) & mask]++;
     }
-    for (int digit = 1; digit < 256; digit++) {
-      next[digit] += next[digit - 1];
+    for (int64_t digit = 0, start = 0; digit <= (int64_t)mask; digit++) {
+      start += next[digit];
+      next[digit] = start - next[digit];
     }
     for (int64_t i = 0; i < count; i++) {
-      spare[next[(entries[i].key >> shift) & 0xFFU]++] = entries[i];
+      spare[next[(entries[i] >> shift) & mask]++] = entries[i];
     }
-    entry *sorted = spare;
+    uint64_t *sorted = spare;
     spare = entries;
     entries = sorted;
   }
   return entries;
 }
 
-static int64_t ranks_needed(const th_plan *plan, const th_order_task *task) {
-  return task->mode ? plan->lane_size[2] : task->skipped + plan->lane_size[0];
+/* Sorts positions stably: by the highest bits in which their keys differ, and then each run that
+ * those leave tied. Every round takes at least a digit, which bounds the depth. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static void sort_positions(const order_job *job, uint64_t *order, uint64_t *spare, int64_t count) {
+  const uint64_t *keys = job->keys;
+  if (count <= FEW) {
+    uint64_t sorted[FEW];
+    for (int64_t i = 0; i < count; i++) {
+      insert(sorted, order, i, keys[order[i]], order[i]);
+    }
+    return;
+  }
+  uint64_t least = UINT64_MAX;
+  uint64_t most = 0;
+  uint64_t varying = 0;
+  for (int64_t i = 0; i < count; i++) {
+    const uint64_t key = keys[order[i]];
+    least = key < least ? key : least;
+    most = key > most ? key : most;
+    varying |= key ^ keys[order[0]];
+  }
+  if (varying == 0) {
+    return;
+  }
+  const int low = job->position_bits;
+  const int widest = (int)th_smaller(WIDEST_DIGIT, bit_length((uint64_t)count));
+  const int all_bits = bit_length(most - least) - __builtin_ctzll(varying);
+  const int bits = (int)th_smaller(all_bits, th_smaller(DIGITS * widest, 64 - low));
+  const int dropped = bit_length(most - least) - bits;
+  for (int64_t i = 0; i < count; i++) {
+    order[i] |= (keys[order[i]] - least) >> dropped << low;
+  }
+  const uint64_t *sorted = sort_by_bits(order, spare, count, low, bits, widest);
+  for (int64_t i = 0, run = 0; i < count; i++) {
+    const uint64_t entry = sorted[i];
+    order[i] = entry & ((UINT64_C(1) << low) - 1);
+    if (bits < all_bits && (i + 1 == count || (sorted[i + 1] ^ entry) >> low != 0)) {
+      if (i > run) {
+        sort_positions(job, order + run, spare + run, i + 1 - run);
+      }
+      run = i + 1;
+    }
+  }
 }
 
-static const entry *sort_lane(const order_job *job, const char *lane) {
+static uint64_t flip_for(const order_job *job) { return job->task->descending ? UINT64_MAX : 0; }
+
+static void sort_lane(const order_job *job, const char *lane) {
+  const th_type type = job->plan->type[2];
+  const int64_t size = job->plan->lane_size[2];
+  const uint64_t flip = flip_for(job);
+  uint64_t *keys = job->keys;
+  th_cpu_loops->cast[th_wide_type(type)][type]((char *)keys, sizeof *keys, lane, job->plan->lane_step[2], size);
+  for (int64_t i = 0; i < size; i++) {
+    keys[i] = key_of((th_scalar){(int64_t)keys[i]}, th_is_integer(type)) ^ flip;
+    job->order[i] = (uint64_t)i;
+  }
+  sort_positions(job, job->order, job->spare, size);
+}
+
+/* Keeps the first `needed` in order, and skips over the elements that cannot displace the last. */
+static void select_few(const order_job *job, const char *lane, int64_t needed) {
   const th_plan *plan = job->plan;
-  const int64_t size = plan->lane_size[2];
-  const int64_t needed = ranks_needed(plan, job->task);
-  const bool integer = th_is_integer(plan->type[2]);
-  const uint64_t flip = job->task->descending ? UINT64_MAX : 0;
+  const th_type type = th_exact_type(plan->type[2]);
+  const int64_t bytes = th_bytes(type);
+  const int64_t step = plan->lane_step[2];
   th_block block;
-  for (int64_t done = 0; done < size; done += TH_BLOCK) {
-    const int64_t count = th_smaller(TH_BLOCK, size - done);
-    const th_scalar *elements =
-        th_pack(&block, th_wide_type(plan->type[2]), plan->type[2],
-                lane + done * plan->lane_step[2], plan->lane_step[2], count);
+  th_scalar bound = {0};
+  for (int64_t done = 0; done < plan->lane_size[2]; done += TH_BLOCK) {
+    const int64_t count = th_smaller(TH_BLOCK, plan->lane_size[2] - done);
+    const char *elements = th_pack(&block, type, plan->type[2], lane + done * step, step, count);
     for (int64_t i = 0; i < count; i++) {
-      const entry made = {key_of(elements[i], integer) ^ flip, done + i};
-      if (needed <= FEW) {
-        insert(job->entries, needed, made);
-      } else {
-        job->entries[made.position] = made;
+      const bool full = done + i >= needed;
+      i += full ? th_cpu_loops->extremes[type]->skip(elements + i * bytes, count - i, &bound, !job->task->descending) : 0;
+      if (i == count) {
+        break;
+      }
+      th_scalar wide;
+      th_convert(th_wide_type(type), &wide, type, elements + i * bytes);
+      const uint64_t key = key_of(wide, type == TH_LONG) ^ flip_for(job);
+      const int64_t before = full ? needed - 1 : done + i;
+      if (!full || key < job->keys[before]) {
+        insert(job->keys, job->order, before, key, (uint64_t)(done + i));
+        th_convert(type, &bound, plan->type[2], lane + (int64_t)job->order[before] * step);
       }
     }
   }
-  return needed <= FEW ? job->entries : radix_sort(job->entries, job->entries + size, size);
 }
 
-/* The last entry of the first of the longest runs of equal keys. */
-static const entry *most_frequent(const entry *sorted, int64_t count) {
-  const entry *best = sorted;
+/* The last of the first of the longest runs of equal keys. */
+static const uint64_t *most_frequent(const order_job *job, int64_t count) {
+  const uint64_t *order = job->order;
+  const uint64_t *best = order;
   int64_t longest = 1;
   for (int64_t i = 1, length = 1; i < count; i++) {
-    length = sorted[i].key == sorted[i - 1].key ? length + 1 : 1;
+    length = job->keys[order[i]] == job->keys[order[i - 1]] ? length + 1 : 1;
     if (length > longest) {
       longest = length;
-      best = &sorted[i];
+      best = &order[i];
     }
   }
   return best;
 }
 
+/* How many of the first ranks to select, or 0 to sort them all. */
+static int64_t few_needed(const th_plan *plan, const th_order_task *task) {
+  const int64_t needed = task->skipped + plan->lane_size[0];
+  return !task->mode && needed <= FEW && 2 * needed < plan->lane_size[2] ? needed : 0;
+}
+
 static void order_run(char *const *data, const int64_t *step, int64_t count, void *context) {
   const order_job *job = context;
   const th_plan *plan = job->plan;
+  const int64_t few = few_needed(plan, job->task);
+  const int64_t bytes = th_bytes(plan->type[0]);
+  const int64_t along[] = {plan->lane_step[0], plan->lane_step[1], plan->lane_step[2]};
   for (int64_t lane = 0; lane < count; lane++) {
+    char *values = data[0] + lane * step[0];
+    char *indices = data[1] + lane * step[1];
     const char *source = data[2] + lane * step[2];
-    const entry *sorted = sort_lane(job, source);
-    const entry *wanted =
-        job->task->mode ? most_frequent(sorted, plan->lane_size[2]) : sorted + job->task->skipped;
-    for (int64_t i = 0; i < plan->lane_size[0]; i++) {
-      th_copy_element(data[0] + lane * step[0] + i * plan->lane_step[0],
-                      source + wanted[i].position * plan->lane_step[2], th_bytes(plan->type[0]));
-      *(int64_t *)(data[1] + lane * step[1] + i * plan->lane_step[1]) = wanted[i].position + 1;
+    if (few > 0) {
+      select_few(job, source, few);
+    } else {
+      sort_lane(job, source);
+    }
+    const uint64_t *wanted = job->task->mode ? most_frequent(job, plan->lane_size[2]) : job->order + job->task->skipped;
+    for (int64_t i = 0, length = plan->lane_size[0]; i < length; i++) {
+      const int64_t position = (int64_t)wanted[i];
+      th_copy_element(values + i * along[0], source + position * along[2], bytes);
+      *(int64_t *)(indices + i * along[1]) = position + 1;
     }
   }
 }
 
 static void order_share(int64_t number, void *context) {
   order_job share = *(const order_job *)context;
-  share.entries += number * share.room;
+  share.keys += 3 * number * share.room;
+  share.order = share.keys + share.room;
+  share.spare = share.order + share.room;
   th_walk_range(share.plan, th_share_start(share.plan->count, share.shares, number),
                 th_share_start(share.plan->count, share.shares, number + 1), order_run, &share);
 }
 
 th_status th_cpu_order(const th_plan *plan, const th_order_task *task) {
-  const int threads = th_threads_for(plan->count, plan->lane_size[2]);
-  const bool few = ranks_needed(plan, task) <= FEW;
-  const int64_t length = few ? FEW : plan->lane_size[2];
+  const int64_t length = plan->lane_size[2];
+  const int threads = th_threads_for(plan->count, length);
+  const int64_t room = few_needed(plan, task) > 0 ? FEW : length;
   TH_SCRATCH(scratch);
-  TH_TRY(th_allocate(scratch, TH_SHAPE(threads, 2, length, sizeof(entry))));
-  order_job job = {plan, task, threads, 2 * length, (entry *)th_first(scratch)};
+  TH_TRY(th_allocate(scratch, TH_SHAPE(threads, 3, room, sizeof(uint64_t))));
+  order_job job = {plan, task, threads, room, (uint64_t *)th_first(scratch), NULL, NULL, bit_length((uint64_t)length)};
   th_parallel(threads, threads, order_share, &job);
   return TH_OK;
 }

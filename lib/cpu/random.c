@@ -9,8 +9,11 @@ typedef struct draw_job {
 
 static void produce_draws(th_scalar *elements, int64_t count, void *context) {
   const draw_job *job = context;
-  th_sample(&elements->real, count, job->generator, job->task->distribution, job->task->a,
-            job->task->b);
+  th_cpu_loops->sample(&elements->real, count, job->generator, job->task);
+}
+
+void th_cpu_draw_numbers(double *values, int64_t count, th_generator *generator, const th_draw_task *task) {
+  th_cpu_loops->sample(values, count, generator, task);
 }
 
 void th_cpu_draw(const th_plan *plan, th_generator *generator, const th_draw_task *task) {

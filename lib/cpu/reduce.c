@@ -4,8 +4,6 @@
 
 /* A whole reduction is cut into at most this many parts, of at least this many elements. */
 enum { MAX_PARTS = 256, PART_SIZE = 32768 };
-/* Lanes this short, or this many side by side in memory, are accumulated all at once. */
-enum { SHORT_LANE = 16, MANY_LANES = 8 };
 
 typedef struct reduce_job {
   const th_plan *plan;
@@ -49,27 +47,57 @@ static void store_totals(const reduce_job *job, char *to, int64_t step, const th
   th_unpack(job->plan->type[0], to, step, th_wide_type(job->task->type), totals, count);
 }
 
+static bool inputs_are_packed(const reduce_job *job, const int64_t *step) {
+  bool packed = true;
+  for (int i = job->first_input; i < job->plan->operands; i++) {
+    packed = packed && th_is_packed(job->task->type, job->plan->type[i], step[i]);
+  }
+  return packed;
+}
+
+static void scan_terms(const reduce_job *job, th_scalar *total, const th_terms *terms, char *result,
+                       int64_t step) {
+  const th_type type = job->plan->type[0];
+  const bool direct = th_is_packed(job->task->type, type, step);
+  th_block running;
+  job->loops->prefix(total, terms, direct ? result : (char *)&running);
+  if (!direct) {
+    th_unpack(type, result, step, job->task->type, &running, terms->count);
+  }
+}
+
+/* An extreme is found faster than it is accumulated, as nothing needs widening. */
+static void fold_terms(const reduce_job *job, th_scalar *total, th_terms terms) {
+  const th_reduction reduction = job->task->reduction;
+  if (reduction != TH_REDUCTION_min && reduction != TH_REDUCTION_max) {
+    job->loops->fold(total, &terms);
+    return;
+  }
+  const th_type type = job->task->type;
+  const int64_t at =
+      th_cpu_loops->extremes[type]->locate(terms.a, terms.count, reduction == TH_REDUCTION_min);
+  th_scalar extreme;
+  th_convert(th_wide_type(type), &extreme, type, (const char *)terms.a + at * th_bytes(type));
+  job->loops->join(total, extreme);
+}
+
 /* Takes one run into one total. A scan also writes each running total to operand 0. */
 static void fold_run(const reduce_job *job, th_scalar *total, char *const *data,
                      const int64_t *step, int64_t count) {
   const th_plan *plan = job->plan;
-  bool packed = !job->scanning;
-  for (int i = job->first_input; i < plan->operands; i++) {
-    packed = packed && th_is_packed(job->task->type, plan->type[i], step[i]);
-  }
+  const bool packed = inputs_are_packed(job, step) &&
+                      (!job->scanning || th_is_packed(job->task->type, plan->type[0], step[0]));
   th_block blocks[2];
   th_terms terms = {.number = job->task->number};
   for (int64_t done = 0; done < count; done += terms.count) {
     char *at[TH_FORMULA_OPERANDS] = {NULL};
     offset(at, plan, data, step, done);
-    terms.count = packed ? count : th_smaller(TH_BLOCK, count - done);
-    terms.position = done + 1;
+    terms.count = th_smaller(packed ? TH_LONGEST_RUN : TH_BLOCK, count - done);
     load_terms(&terms, blocks, job, at, step, done > 0 && step[plan->operands - 1] == 0);
     if (job->scanning) {
-      job->loops->prefix(total, &terms, blocks[1].elements);
-      store_totals(job, at[0], step[0], blocks[1].elements, terms.count);
+      scan_terms(job, total, &terms, at[0], step[0]);
     } else {
-      job->loops->fold(total, &terms);
+      fold_terms(job, total, terms);
     }
   }
 }
@@ -78,18 +106,22 @@ static void fold_run(const reduce_job *job, th_scalar *total, char *const *data,
 static void merge_lanes(const reduce_job *job, char *const *data, const int64_t *step,
                         int64_t count) {
   const th_plan *plan = job->plan;
+  const int64_t length = plan->lane_size[1];
+  const bool packed = !job->scanning && inputs_are_packed(job, step);
   th_block totals;
   th_block blocks[2];
-  th_terms terms = {.count = count, .number = job->task->number};
+  th_terms terms = {.count = count,
+                    .number = job->task->number,
+                    .row_steps = {plan->lane_step[1], plan->lane_step[plan->operands - 1]}};
   job->loops->start(totals.elements, count);
-  for (int64_t done = 0; done < plan->lane_size[1]; done++) {
+  for (int64_t done = 0; done < length;) {
     char *at[TH_FORMULA_OPERANDS] = {NULL};
     offset(at, plan, data, plan->lane_step, done);
-    terms.position = done + 1;
-    load_terms(&terms, blocks, job, at, step, done > 0 && plan->lane_step[plan->operands - 1] == 0);
-    terms.upcoming = at[1] + (done + 2 < plan->lane_size[1] ? 2 * plan->lane_step[1] : 0);
+    load_terms(&terms, blocks, job, at, step, done > 0 && terms.row_steps[1] == 0);
+    terms.many_rows = packed && done + TH_MANY_ROWS <= length;
     job->loops->merge(totals.elements, &terms);
-    if (job->scanning || done + 1 == plan->lane_size[1]) {
+    done += terms.many_rows ? TH_MANY_ROWS : 1;
+    if (job->scanning || done == length) {
       store_totals(job, at[0], step[0], totals.elements, count);
     }
   }
@@ -124,8 +156,7 @@ static void lanes_run(char *const *data, const int64_t *step, int64_t count, voi
 static void walk_lanes(const th_plan *plan, const th_reduce_task *task, bool scanning) {
   reduce_job job = job_for(plan, task, 1);
   job.scanning = scanning;
-  job.side_by_side = plan->lane_size[1] <= SHORT_LANE ||
-                     (plan->size[0] >= MANY_LANES && plan->step[0][1] < plan->lane_step[1]);
+  job.side_by_side = th_lanes_lie_side_by_side(plan, 1);
   th_walk(plan, plan->lane_size[1], lanes_run, &job);
 }
 

@@ -27,20 +27,42 @@ static void move_run(const index_job *job, char *picked, int64_t picked_step, ch
   }
 }
 
+/* Inlined with a constant size and direction, each element is one load and one store. */
+TH_INLINE void move_each(char *const *data, const int64_t *step, int64_t count, int64_t slice_step,
+                         int64_t bytes, bool gathering) {
+  char *picked = data[0];
+  const char *index = data[1];
+  char *slice = data[2];
+  const int64_t steps[] = {step[0], step[1], step[2]};
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; i++) {
+    char *indexed = slice + i * steps[2] + (*(const int64_t *)(index + i * steps[1]) - 1) * slice_step;
+    th_copy_element(gathering ? picked + i * steps[0] : indexed, gathering ? indexed : picked + i * steps[0], bytes);
+  }
+}
+
+TH_INLINE void move_sized(const index_job *job, char *const *data, const int64_t *step, int64_t count, bool gathering) {
+  switch (th_bytes(job->plan->type[0])) {
+    case 1: move_each(data, step, count, job->slice_step, 1, gathering); break;
+    case 2: move_each(data, step, count, job->slice_step, 2, gathering); break;
+    case 4: move_each(data, step, count, job->slice_step, 4, gathering); break;
+    default: move_each(data, step, count, job->slice_step, 8, gathering);
+  }
+}
+
 static void index_run(char *const *data, const int64_t *step, int64_t count, void *context) {
-  const index_job job = *(const index_job *)context;
-  const int64_t bytes = th_bytes(job.plan->type[0]);
+  const index_job *job = context;
   /* Where the index stands still, the whole run belongs to one slice. */
   const int64_t length = step[1] == 0 ? count : 1;
-  for (int64_t i = 0; i < count; i += length) {
-    char *picked = data[0] + i * step[0];
-    char *indexed =
-        data[2] + i * step[2] + (*(const int64_t *)(data[1] + i * step[1]) - 1) * job.slice_step;
-    if (length > 1 || job.accumulating) {
-      move_run(&job, picked, step[0], indexed, step[2], length);
-    } else {
-      th_copy_element(job.gathering ? picked : indexed, job.gathering ? indexed : picked, bytes);
+  if (length > 1 || job->accumulating) {
+    for (int64_t i = 0; i < count; i += length) {
+      const int64_t slice = *(const int64_t *)(data[1] + i * step[1]) - 1;
+      move_run(job, data[0] + i * step[0], step[0], data[2] + i * step[2] + slice * job->slice_step, step[2], length);
     }
+  } else if (job->gathering) {
+    move_sized(job, data, step, count, true);
+  } else {
+    move_sized(job, data, step, count, false);
   }
 }
 

@@ -18,13 +18,20 @@ void th_parallel(int threads, int64_t count, th_task *task, void *context);
  */
 int th_library_threads(int count);
 
+static inline void th_advance(char **data, const th_plan *plan, int dimension, int64_t positions) {
+  for (int i = 0, count = plan->operands; i < count; i++) {
+    data[i] += positions * plan->step[dimension][i];
+  }
+}
+
 /* Positions `begin` to `end - 1`, in the plan's order, on this thread. */
 void th_walk_range(const th_plan *plan, int64_t begin, int64_t end, th_run *run, void *context);
 /* Where share `number` of `shares` begins among `count` positions. */
 int64_t th_share_start(int64_t count, int64_t shares, int64_t number);
 /* Every position, split over threads where the plan allows and the cost deserves it. */
 void th_walk(const th_plan *plan, int64_t cost, th_run *run, void *context);
-/* The same for element-wise work, in tiles where the operands run across each other. */
-void th_walk_elements(const th_plan *plan, th_run *run, void *context);
+/* The same for element-wise work that writes the first `written` operands. It goes in tiles where
+ * the operands run across each other. */
+void th_walk_elements(const th_plan *plan, int written, th_run *run, void *context);
 
 #endif

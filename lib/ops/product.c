@@ -111,7 +111,7 @@ th_status th_multiply(th_product product, th_tensor *result, double beta, const 
   const th_shape shape = th_shape_from(rank, rank == 3 ? sizes : sizes + 1);
   TH_TRY(addend != NULL ? check_addend(addend, result, shape) : TH_OK);
 
-  const th_type type = th_is_integer(result->type) ? TH_LONG : th_compute_type(result->type);
+  const th_type type = th_exact_type(result->type);
   const bool outer = product == TH_OUTER_PRODUCT;
   TH_TYPED_TEMPORARY(packed_left, type, left);
   TH_TYPED_TEMPORARY(packed_right, type, right);

@@ -8,6 +8,28 @@
 static const int64_t highest_exact[TH_TYPE_COUNT] = {
     UINT8_MAX, INT8_MAX, INT16_MAX, INT32_MAX, INT64_MAX, 1 << 11, 1 << 24, INT64_C(1) << 53};
 
+static th_status check_parameters(th_distribution distribution, double a, double b) {
+  switch (distribution) {
+    case TH_RANDOM_INTEGER:
+      return a <= b && fabs(a) < 0x1p63 && fabs(b) < 0x1p63
+                 ? TH_OK
+                 : th_fail(TH_OUT_OF_RANGE,
+                           "bounds: expected lowest <= highest, got %.17g and %.17g", a, b);
+    case TH_NORMAL:
+    case TH_LOG_NORMAL:
+      return b > 0 ? TH_OK : th_fail(TH_OUT_OF_RANGE, "deviation: expected above 0, got %g", b);
+    case TH_EXPONENTIAL:
+      return a > 0 ? TH_OK : th_fail(TH_OUT_OF_RANGE, "rate: expected above 0, got %g", a);
+    case TH_GEOMETRIC:
+      return a > 0 && a < 1
+                 ? TH_OK
+                 : th_fail(TH_OUT_OF_RANGE, "p: expected above 0 and below 1, got %g", a);
+    case TH_BERNOULLI:
+      return a >= 0 && a <= 1 ? TH_OK : th_fail(TH_OUT_OF_RANGE, "p: expected 0 to 1, got %g", a);
+    default: return TH_OK;
+  }
+}
+
 static th_status prepare(th_draw_task *task, th_type type) {
   const bool continuous = task->distribution >= TH_UNIFORM && task->distribution <= TH_CAUCHY;
   if (task->distribution == TH_RANDOM_BITS) {
@@ -20,7 +42,7 @@ static th_status prepare(th_draw_task *task, th_type type) {
     task->a = th_round_to(th_compute_type(type), task->a);
     task->b = th_round_to(th_compute_type(type), task->b);
   }
-  return th_check_distribution(task->distribution, task->a, task->b);
+  return check_parameters(task->distribution, task->a, task->b);
 }
 
 static void draw_into(const th_tensor *tensor, th_generator *generator, const th_draw_task *task) {
@@ -35,7 +57,7 @@ th_status th_draw(double *value, th_generator *generator, th_distribution distri
                   double b) {
   th_draw_task task = {distribution, a, b};
   TH_TRY(prepare(&task, TH_DOUBLE));
-  th_sample(value, 1, generator, task.distribution, task.a, task.b);
+  th_cpu()->kernels->draw_numbers(value, 1, generator, &task);
   return TH_OK;
 }
 

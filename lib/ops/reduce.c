@@ -181,9 +181,9 @@ th_status th_extreme(th_tensor *values, th_tensor *indices, const th_tensor *sou
   TH_OUTPUT(extremes, values);
   TH_OUTPUT(positions, indices);
   TH_TRY(th_output_open_ranked(extremes, positions, source, axis, 1));
-  th_total_along(extremes->work, statistic == TH_MIN ? TH_REDUCTION_min : TH_REDUCTION_max, source,
-                 NULL, axis, 0);
-  th_total_along(positions->work, TH_REDUCTION_first_match, source, extremes->work, axis, 0);
+  th_plan plan;
+  th_plan_build(&plan, TH_OPERANDS(extremes->work, positions->work, source), axis, TH_ANY_ORDER);
+  th_kernels_of(source)->extremes(&plan, statistic == TH_MIN);
   th_output_commit(extremes);
   th_output_commit(positions);
   return TH_OK;

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/random.h>
 
-enum { WORDS = TH_TWISTER_WORDS, REACH = 397 };
+enum { WORDS = TH_TWISTER_WORDS };
 
 void th_generator_seed(th_generator *generator, int64_t seed) {
   *generator = (th_generator){.seed = seed, .words = {(uint32_t)seed}};
@@ -38,25 +38,6 @@ th_status th_generator_new(th_generator **generator) {
 void th_generator_free(th_generator *generator) { free(generator); }
 
 int64_t th_generator_initial_seed(const th_generator *generator) { return generator->seed; }
-
-static inline uint32_t twisted(uint32_t word, uint32_t following, uint32_t far) {
-  const uint32_t mixed = (word & 0x80000000U) | (following & 0x7FFFFFFFU);
-  return far ^ (mixed >> 1U) ^ (-(following & 1U) & 0x9908B0DFU);
-}
-
-/* In three stretches, so that no index wraps and the loops vectorise. */
-void th_twist(th_generator *generator) {
-  uint32_t *words = generator->words;
-  for (int i = 0; i < WORDS - REACH; i++) {
-    words[i] = twisted(words[i], words[i + 1], words[i + REACH]);
-  }
-  for (int i = WORDS - REACH; i < WORDS - 1; i++) {
-    words[i] = twisted(words[i], words[i + 1], words[i + REACH - WORDS]);
-  }
-  words[WORDS - 1] = twisted(words[WORDS - 1], words[0], words[REACH - 1]);
-  generator->next = 0;
-  generator->end = WORDS;
-}
 
 /* Torch7's layout. `left` is one more than the words that are yet to be used. */
 typedef struct saved_state {

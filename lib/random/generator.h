@@ -1,4 +1,4 @@
-/* The Mersenne Twister MT19937, and the distributions that are drawn from it. */
+/* The Mersenne Twister MT19937. */
 #ifndef TH_RANDOM_GENERATOR_H
 #define TH_RANDOM_GENERATOR_H
 
@@ -17,7 +17,25 @@ struct th_generator {
   bool normal_kept;
 };
 
-void th_twist(th_generator *generator);
+static inline uint32_t th_twisted(uint32_t word, uint32_t following, uint32_t far) {
+  const uint32_t mixed = (word & 0x80000000U) | (following & 0x7FFFFFFFU);
+  return far ^ (mixed >> 1U) ^ (-(following & 1U) & 0x9908B0DFU);
+}
+
+/* In three stretches, so that no index wraps and the loops vectorise at the caller's level. */
+static inline void th_twist(th_generator *generator) {
+  enum { WORDS = TH_TWISTER_WORDS, REACH = 397 };
+  uint32_t *words = generator->words;
+  for (int i = 0; i < WORDS - REACH; i++) {
+    words[i] = th_twisted(words[i], words[i + 1], words[i + REACH]);
+  }
+  for (int i = WORDS - REACH; i < WORDS - 1; i++) {
+    words[i] = th_twisted(words[i], words[i + 1], words[i + REACH - WORDS]);
+  }
+  words[WORDS - 1] = th_twisted(words[WORDS - 1], words[0], words[REACH - 1]);
+  generator->next = 0;
+  generator->end = WORDS;
+}
 
 static inline uint32_t th_temper(uint32_t word) {
   word ^= word >> 11U;
@@ -47,9 +65,5 @@ static inline uint64_t th_next_below(th_generator *generator, uint64_t range) {
 void th_encode_state(void *bytes, const th_generator *generator);
 th_status th_decode_state(th_generator *generator, const void *bytes);
 
-th_status th_check_distribution(th_distribution distribution, double a, double b);
-/* Any distribution but TH_RANDOM_BITS, which depends on the element type. */
-void th_sample(double *values, int64_t count, th_generator *generator, th_distribution distribution,
-               double a, double b);
 
 #endif

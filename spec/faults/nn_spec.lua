@@ -145,13 +145,11 @@ describe('nn', function()
   end)
 
   it('names the argument of a constructor, and the line that called it', function()
-    assert.raises(
-      'nn_spec.lua:'
-        .. debug.getinfo(1, 'l').currentline + 1
-        .. ': nn.Linear: outputSize: expected a whole number of 1 or more, got nil',
-      function()
-        return nn.Linear(3) and nil
-      end
-    )
+    local function construct()
+      return nn.Linear(3) and nil
+    end
+    local place = ('nn_spec.lua:%d: '):format(debug.getinfo(construct, 'S').linedefined + 1)
+    local problem = 'nn.Linear: outputSize: expected a whole number of 1 or more, got nil'
+    assert.raises(place .. problem, construct)
   end)
 end)

@@ -6,7 +6,7 @@
 #define TH_HIGHEST INT64_MAX
 #define TH_LOWEST INT64_MIN
 
-TH_INLINE th_vector th_plus(th_vector a, th_vector b) { return a + b; }
+TH_INLINE th_vector th_fma(th_vector a, th_vector b, th_vector c) { return a * b + c; }
 TH_INLINE th_mask th_is_nan(th_vector a) { return (th_mask)(a & 0); }
 TH_INLINE th_vector th_abs(th_vector a) { return th_where(a < 0, -a, a); }
 

@@ -2,35 +2,6 @@
 #include "cpu/loops/loops.h"
 #include "cpu/loops/vector.h"
 
-/* Runs the statements for each vector of `count` elements. `at` is its first, `lanes` its length.
- */
-#define EACH_VECTOR(count, ...)                        \
-  do {                                                 \
-    int64_t at = 0;                                    \
-    for (; at + TH_LANES <= (count); at += TH_LANES) { \
-      const int64_t lanes = TH_LANES;                  \
-      __VA_ARGS__;                                     \
-    }                                                  \
-    if (at < (count)) {                                \
-      const int64_t lanes = (count)-at;                \
-      __VA_ARGS__;                                     \
-    }                                                  \
-  } while (0)
-
-TH_INLINE th_vector load(const th_element *from, int64_t lanes) {
-  return th_read(from, lanes * (int64_t)sizeof *from);
-}
-
-TH_INLINE void store(th_element *to, int64_t lanes, th_vector vector) {
-  th_write(to, vector, lanes * (int64_t)sizeof *to);
-}
-
-/* The first lanes of a vector, and `filler` in the others. */
-TH_INLINE th_vector only(int64_t lanes, th_vector vector, th_element filler) {
-  return lanes == TH_LANES ? vector
-                           : th_where(th_lane_numbers() < (th_element)lanes, vector, filler);
-}
-
 /* A sum that moves into a double before the element type would lose digits. */
 typedef struct sum {
   th_vector recent;
@@ -55,7 +26,7 @@ TH_INLINE double total_of(sum *total) {
 
 TH_INLINE void add(sum *total, int64_t lanes, th_vector terms) {
   enum { RECENT_TERMS = 64 };
-  total->recent += only(lanes, terms, 0);
+  total->recent += th_only(lanes, terms, 0);
   if (++total->terms == RECENT_TERMS) {
     total_of(total);
   }
@@ -64,7 +35,7 @@ TH_INLINE void add(sum *total, int64_t lanes, th_vector terms) {
 TH_INLINE th_element greatest(const th_element *x, int64_t length) {
   th_vector most = th_splat(TH_LOWEST);
   /* A NaN is passed over here, and reaches every result through the sum. */
-  EACH_VECTOR(length, const th_vector next = only(lanes, load(x + at, lanes), TH_LOWEST);
+  TH_EACH_VECTOR(length, const th_vector next = th_only(lanes, th_load_lanes(x + at, lanes), TH_LOWEST);
               most = th_blend(next > most, next, most));
   th_element result = most[0];
   for (int i = 1; i < TH_LANES; i++) {
@@ -80,33 +51,33 @@ static void softmax(const th_softmax_task *task, int64_t row) {
   const th_element *g = task->gradient ? (const th_element *)task->gradient + row * length : NULL;
   sum total = {0};
   if (g != NULL && task->logarithm) {
-    EACH_VECTOR(length, add(&total, lanes, load(g + at, lanes)));
+    TH_EACH_VECTOR(length, add(&total, lanes, th_load_lanes(g + at, lanes)));
     const th_element all = (th_element)total_of(&total);
-    EACH_VECTOR(length,
-                store(y + at, lanes, load(g + at, lanes) - th_exp(load(x + at, lanes)) * all));
+    TH_EACH_VECTOR(length,
+                th_store_lanes(y + at, lanes, th_load_lanes(g + at, lanes) - th_exp(th_load_lanes(x + at, lanes)) * all));
   } else if (g != NULL) {
-    EACH_VECTOR(length, add(&total, lanes, load(g + at, lanes) * load(x + at, lanes)));
+    TH_EACH_VECTOR(length, add(&total, lanes, th_load_lanes(g + at, lanes) * th_load_lanes(x + at, lanes)));
     const th_element all = (th_element)total_of(&total);
-    EACH_VECTOR(length, store(y + at, lanes, load(x + at, lanes) * (load(g + at, lanes) - all)));
+    TH_EACH_VECTOR(length, th_store_lanes(y + at, lanes, th_load_lanes(x + at, lanes) * (th_load_lanes(g + at, lanes) - all)));
   } else if (task->logarithm) {
     const th_element most = greatest(x, length);
-    EACH_VECTOR(length, add(&total, lanes, th_exp(load(x + at, lanes) - most)));
+    TH_EACH_VECTOR(length, add(&total, lanes, th_exp(th_load_lanes(x + at, lanes) - most)));
     const th_element rest = (th_element)log(total_of(&total));
-    EACH_VECTOR(length, store(y + at, lanes, load(x + at, lanes) - most - rest));
+    TH_EACH_VECTOR(length, th_store_lanes(y + at, lanes, th_load_lanes(x + at, lanes) - most - rest));
   } else {
     const th_element most = greatest(x, length);
-    EACH_VECTOR(length, const th_vector raised = th_exp(load(x + at, lanes) - most);
-                store(y + at, lanes, raised); add(&total, lanes, raised));
+    TH_EACH_VECTOR(length, const th_vector raised = th_exp(th_load_lanes(x + at, lanes) - most);
+                th_store_lanes(y + at, lanes, raised); add(&total, lanes, raised));
     const th_element share = (th_element)(1 / total_of(&total));
-    EACH_VECTOR(length, store(y + at, lanes, load(y + at, lanes) * share));
+    TH_EACH_VECTOR(length, th_store_lanes(y + at, lanes, th_load_lanes(y + at, lanes) * share));
   }
 }
 
-/* EACH_VECTOR over the planes of one channel. `i` is where the vector starts in the whole array. */
+/* TH_EACH_VECTOR over the planes of one channel. `i` is where the vector starts in the whole array. */
 #define EACH_IN_CHANNEL(task, channel, ...)                                           \
   for (int64_t sample = 0, inner = (task)->inner; sample < (task)->batch; sample++) { \
     const int64_t plane = (sample * (task)->channels + (channel)) * inner;            \
-    EACH_VECTOR(inner, const int64_t i = plane + at; __VA_ARGS__);                    \
+    TH_EACH_VECTOR(inner, const int64_t i = plane + at; __VA_ARGS__);                    \
   }
 
 TH_INLINE double element_or(const void *vector, int64_t at, double otherwise) {
@@ -121,10 +92,10 @@ static void normalise(const th_normalise_task *task, int64_t channel) {
   if (task->measured) {
     const double count = (double)(task->batch * task->inner);
     sum total = {0};
-    EACH_IN_CHANNEL(task, channel, add(&total, lanes, load(x + i, lanes)));
+    EACH_IN_CHANNEL(task, channel, add(&total, lanes, th_load_lanes(x + i, lanes)));
     const th_element centre = *mean = (th_element)(total_of(&total) / count);
     total = (sum){0};
-    EACH_IN_CHANNEL(task, channel, add(&total, lanes, th_square(load(x + i, lanes) - centre)));
+    EACH_IN_CHANNEL(task, channel, add(&total, lanes, th_square(th_load_lanes(x + i, lanes) - centre)));
     *variance = (th_element)(total_of(&total) / count);
   }
   const double spread = *variance + task->epsilon;
@@ -132,7 +103,7 @@ static void normalise(const th_normalise_task *task, int64_t channel) {
   const th_element gain =
       (th_element)(spread == 0 ? 0 : element_or(task->weight, channel, 1) / sqrt(spread));
   const th_element shift = (th_element)element_or(task->bias, channel, 0);
-  EACH_IN_CHANNEL(task, channel, store(y + i, lanes, (load(x + i, lanes) - centre) * gain + shift));
+  EACH_IN_CHANNEL(task, channel, th_store_lanes(y + i, lanes, (th_load_lanes(x + i, lanes) - centre) * gain + shift));
 }
 
 static void normalise_gradient(const th_normalise_task *task, int64_t channel) {
@@ -143,8 +114,8 @@ static void normalise_gradient(const th_normalise_task *task, int64_t channel) {
   const double factor = ((const th_element *)task->spread)[channel];
   sum plain = {0};
   sum weighted = {0};
-  EACH_IN_CHANNEL(task, channel, add(&plain, lanes, load(g + i, lanes));
-                  add(&weighted, lanes, load(g + i, lanes) * (load(x + i, lanes) - centre)));
+  EACH_IN_CHANNEL(task, channel, add(&plain, lanes, th_load_lanes(g + i, lanes));
+                  add(&weighted, lanes, th_load_lanes(g + i, lanes) * (th_load_lanes(x + i, lanes) - centre)));
   ((th_element *)task->sums)[channel] = (th_element)(total_of(&weighted) * factor);
   ((th_element *)task->sums)[task->channels + channel] = (th_element)total_of(&plain);
   const th_element gain = (th_element)(element_or(task->weight, channel, 1) * factor);
@@ -154,10 +125,10 @@ static void normalise_gradient(const th_normalise_task *task, int64_t channel) {
     const th_element slope = (th_element)(weighted.earlier * factor * factor / count);
     EACH_IN_CHANNEL(
         task, channel,
-        store(y + i, lanes,
-              (load(g + i, lanes) - level - (load(x + i, lanes) - centre) * slope) * gain));
+        th_store_lanes(y + i, lanes,
+              (th_load_lanes(g + i, lanes) - level - (th_load_lanes(x + i, lanes) - centre) * slope) * gain));
   } else if (y != NULL) {
-    EACH_IN_CHANNEL(task, channel, store(y + i, lanes, load(g + i, lanes) * gain));
+    EACH_IN_CHANNEL(task, channel, th_store_lanes(y + i, lanes, th_load_lanes(g + i, lanes) * gain));
   }
 }
 
@@ -230,8 +201,8 @@ TH_INLINE void resample_rows(const th_resample_task *task, int64_t slice, const 
       if (inner == 1) {
         *to += weight * *from;
       } else {
-        EACH_VECTOR(inner,
-                    store(to + at, lanes, load(to + at, lanes) + weight * load(from + at, lanes)));
+        TH_EACH_VECTOR(inner,
+                    th_store_lanes(to + at, lanes, th_load_lanes(to + at, lanes) + weight * th_load_lanes(from + at, lanes)));
       }
     }
   }

@@ -3,8 +3,7 @@
 #ifndef TH_CPU_LOOPS_H
 #define TH_CPU_LOOPS_H
 
-#include "core/formula.h"
-#include "core/layers.h"
+#include "core/kernels.h"
 
 typedef void th_cast_loop(char *to, int64_t to_step, const char *from, int64_t from_step,
                           int64_t count);
@@ -13,14 +12,41 @@ typedef void th_cast_loop(char *to, int64_t to_step, const char *from, int64_t f
 typedef void th_map_loop(void *result, const void *const *inputs, int64_t count,
                          const th_scalar *numbers);
 
+/* Element j of line i of `from` becomes element i of line j of `to`. The steps are between lines. */
+typedef void th_transpose_loop(char *to, int64_t to_step, const char *from, int64_t from_step,
+                               int64_t lines, int64_t length);
+
+/* Takes the first matrix of each batch. The rows of the result are packed. The room is aligned, and
+ * holds `b` in rows of whole cache lines or else has TH_PRODUCT_ROOM bytes. */
+enum { TH_PRODUCT_ROOM = 512 * 1024 };
+typedef void th_product_loop(const th_product_task *task, void *room, th_transpose_loop *transpose);
+
+typedef void th_sample_loop(double *values, int64_t count, th_generator *generator,
+                            const th_draw_task *task);
+
+/* They take under 2^31 packed elements. */
+typedef struct th_extreme_loops {
+  /* Where the extreme stands, from 0. */
+  int64_t (*locate)(const void *elements, int64_t count, bool least);
+  /* Sets each element, all at one position from 1, against a best of its own. `values` and
+   * `positions` have room for whole vectors, and the positions are integers as wide as the values. */
+  void (*merge)(void *values, void *positions, const void *elements, int64_t count,
+                int64_t position, bool least);
+  /* How many leading elements neither pass the bound nor are NaN. */
+  int64_t (*skip)(const void *elements, int64_t count, const void *bound, bool least);
+} th_extreme_loops;
+
+enum { TH_MANY_ROWS = 8 };
+
 /* Packed elements that a reduction takes in. */
 typedef struct th_terms {
   const void *a;
   const void *b;
   int64_t count;
-  int64_t position; /* Of the first element, from 1. */
   double number;
-  const char *upcoming; /* For `merge`: memory that a later call will read, to be fetched now. */
+  /* For `merge`: there are TH_MANY_ROWS of `a` and of `b`, so many bytes apart. */
+  bool many_rows;
+  int64_t row_steps[2];
 } th_terms;
 
 typedef struct th_reduction_loops {
@@ -28,10 +54,10 @@ typedef struct th_reduction_loops {
   void (*join)(th_scalar *total, th_scalar part);
   /* Takes all the terms into one total. */
   void (*fold)(th_scalar *total, const th_terms *terms);
-  /* Takes each term, all at one position, into a total of its own. */
+  /* Takes each term of a row into a total of its own. */
   void (*merge)(th_scalar *totals, const th_terms *terms);
-  /* Like fold, and writes the total after each term. */
-  void (*prefix)(th_scalar *total, const th_terms *terms, th_scalar *running);
+  /* Like fold, and writes the total after each term, in the terms' type. */
+  void (*prefix)(th_scalar *total, const th_terms *terms, void *running);
 } th_reduction_loops;
 
 /* Each does one row, channel, plane or slice of its task. */
@@ -51,6 +77,11 @@ typedef struct th_loops {
   void (*stream)(char *to, const char *from, int64_t bytes);
   th_cast_loop *const (*cast)[TH_TYPE_COUNT];      /* [to][from] */
   th_map_loop *const *map[TH_TYPE_COUNT];          /* [compute type][formula] */
+  th_map_loop *const *flag[TH_TYPE_COUNT];         /* The same for comparisons into bytes. */
+  th_transpose_loop *transpose[TH_TYPE_COUNT];     /* NULL for types of under 4 bytes. */
+  th_product_loop *product[TH_TYPE_COUNT];         /* [Float, Double or Long] */
+  const th_extreme_loops *extremes[TH_TYPE_COUNT]; /* [Float, Double or Long] */
+  th_sample_loop *sample;
   const th_reduction_loops *reduce[TH_TYPE_COUNT]; /* [Float, Double or Long][reduction] */
   const th_layer_loops *layers[TH_TYPE_COUNT];     /* [Float or Double] */
 } th_loops;

@@ -6,9 +6,11 @@
 
 /* LIBM(sin) is the function for one element, and SLEEF(sin) the one for a vector, within 1 ULP. */
 #if TH_REAL_BITS == 32
+#define BY_WIDTH(floats, doubles) floats
 #define LIBM(name) name##f
 #define SLEEF_BY_WIDTH(name, floats, doubles, level) Sleef_##name##f##floats##_u10##level
 #else
+#define BY_WIDTH(floats, doubles) doubles
 #define LIBM(name) name
 #define SLEEF_BY_WIDTH(name, floats, doubles, level) Sleef_##name##d##doubles##_u10##level
 #endif
@@ -28,16 +30,11 @@ TH_INLINE th_mask th_is_nan(th_vector a) { return a != a; }
 /* SLEEF makes NaNs with every bit set, which LuaJIT would take for nil through a raw pointer. */
 TH_INLINE th_vector plain_nan(th_vector a) { return th_where(th_is_nan(a), (th_element)NAN, a); }
 
-#define th_exp(a) ((th_vector)SLEEF(exp)(a))
-#define th_log(a) plain_nan(SLEEF(log)(a))
-#define th_sin(a) plain_nan(SLEEF(sin)(a))
-#define th_cos(a) plain_nan(SLEEF(cos)(a))
 #define th_tan(a) plain_nan(SLEEF(tan)(a))
 #define th_asin(a) plain_nan(SLEEF(asin)(a))
 #define th_acos(a) plain_nan(SLEEF(acos)(a))
 #define th_atan(a) plain_nan(SLEEF(atan)(a))
 #define th_atan2(a, b) plain_nan(SLEEF(atan2)(a, b))
-#define th_tanh(a) plain_nan(SLEEF(tanh)(a))
 #define th_pow(a, b) plain_nan(SLEEF(pow)(a, b))
 
 TH_BY_LANE(th_sqrt, LIBM(sqrt))
@@ -51,17 +48,26 @@ TH_INLINE th_vector th_abs(th_vector a) {
   return (th_vector)((th_mask)a & ~(th_mask)th_splat((th_element)-0.0));
 }
 
-/* Some processors convert floats in their adders. Adding as b * 1 + a gives the same bits, and
- * leaves the adders to the conversions. */
-TH_INLINE th_vector th_plus(th_vector a, th_vector b) {
-#if TH_SOURCE_BITS == 32 && TH_VECTOR_BYTES == 32
-  th_vector one = th_splat(1);
-  __asm__("" : "+x"(one)); /* Or the compiler would make it an addition again. */
-  return _mm256_fmadd_pd(b, one, a);
+/* a * b + c, rounded once where the level can. */
+TH_INLINE th_vector th_fma(th_vector a, th_vector b, th_vector c) {
+#if TH_VECTOR_BYTES == 64
+  return BY_WIDTH(_mm512_fmadd_ps, _mm512_fmadd_pd)(a, b, c);
+#elif TH_VECTOR_BYTES == 32
+  return BY_WIDTH(_mm256_fmadd_ps, _mm256_fmadd_pd)(a, b, c);
 #else
-  return a + b;
+  return a * b + c;
 #endif
 }
+
+#ifdef __FMA__
+#include "cpu/loops/elementary.h"
+#else
+#define th_exp(a) ((th_vector)SLEEF(exp)(a))
+#define th_log(a) plain_nan(SLEEF(log)(a))
+#define th_sin(a) plain_nan(SLEEF(sin)(a))
+#define th_cos(a) plain_nan(SLEEF(cos)(a))
+#define th_tanh(a) plain_nan(SLEEF(tanh)(a))
+#endif
 
 TH_INLINE th_vector th_divide(th_vector a, th_vector b) { return a / b; }
 

@@ -10,7 +10,7 @@ typedef struct reduction {
   int tensors;
   th_element identity;
   th_vector (*combine)(th_vector total, th_vector term);
-  th_vector (*term)(th_vector a, th_vector b, th_vector position, th_vector s);
+  th_vector (*term)(th_vector a, th_vector b, th_vector s);
 } reduction;
 
 TH_INLINE th_vector widen(const void *array, int64_t at, int64_t count) {
@@ -30,11 +30,23 @@ TH_INLINE th_vector widen(const void *array, int64_t at, int64_t count) {
 #endif
 }
 
-TH_INLINE th_vector term_at(reduction rule, const th_terms *terms, int64_t at, int64_t count,
-                            th_vector position) {
+TH_INLINE th_vector term_at(reduction rule, const th_terms *terms, int64_t at, int64_t count) {
   const th_vector a = widen(terms->a, at, count);
   const th_vector b = rule.tensors > 1 ? widen(terms->b, at, count) : a;
-  return rule.term(a, b, position, th_splat((th_element)terms->number));
+  return rule.term(a, b, th_splat((th_element)terms->number));
+}
+
+/* Some processors convert floats in their adders. Adding as term * 1 + total gives the same bits,
+ * and leaves the adders to the conversions. */
+TH_INLINE th_vector combine_widened(reduction rule, th_vector total, th_vector term) {
+#if TH_SOURCE_BITS == 32 && TH_VECTOR_BYTES > 16
+  if (rule.combine == th_plus) {
+    th_vector one = th_splat(1);
+    __asm__("" : "+v"(one)); /* Or the compiler would make it an addition again. */
+    return th_fma(term, one, total);
+  }
+#endif
+  return rule.combine(total, term);
 }
 
 TH_INLINE th_vector total_in_every_lane(const th_scalar *total) {
@@ -58,7 +70,6 @@ TH_INLINE void fold(reduction rule, th_scalar *total, th_terms terms) {
   /* Enough chains to hide the latency of an addition. */
   enum { CHAINS = 8, STRIDE = CHAINS * TH_LANES };
   const th_vector identity = th_splat(rule.identity);
-  th_vector position = th_lane_numbers() + (th_element)terms.position;
   th_vector sum = identity;
   int64_t at = 0;
   if (terms.count >= STRIDE) {
@@ -66,11 +77,10 @@ TH_INLINE void fold(reduction rule, th_scalar *total, th_terms terms) {
     for (int c = 0; c < CHAINS; c++) {
       chains[c] = identity;
     }
-    for (; at + STRIDE <= terms.count; at += STRIDE, position += STRIDE) {
+    for (; at + STRIDE <= terms.count; at += STRIDE) {
 #pragma GCC unroll 8
       for (int64_t c = 0; c < CHAINS; c++) {
-        chains[c] = rule.combine(chains[c], term_at(rule, &terms, at + c * TH_LANES, TH_LANES,
-                                                    position + (th_element)(c * TH_LANES)));
+        chains[c] = combine_widened(rule, chains[c], term_at(rule, &terms, at + c * TH_LANES, TH_LANES));
       }
     }
 #pragma GCC unroll 8
@@ -79,10 +89,9 @@ TH_INLINE void fold(reduction rule, th_scalar *total, th_terms terms) {
     }
     sum = chains[0];
   }
-  for (; at < terms.count; at += TH_LANES, position += TH_LANES) {
+  for (; at < terms.count; at += TH_LANES) {
     const int64_t count = terms.count - at < TH_LANES ? terms.count - at : TH_LANES;
-    sum = rule.combine(sum, th_blend(th_lane_numbers() < (th_element)count,
-                                     term_at(rule, &terms, at, count, position), identity));
+    sum = rule.combine(sum, th_only(count, term_at(rule, &terms, at, count), rule.identity));
   }
   th_vector result = total_in_every_lane(total);
   for (int i = 0; i < TH_LANES; i++) {
@@ -91,43 +100,40 @@ TH_INLINE void fold(reduction rule, th_scalar *total, th_terms terms) {
   th_write(total, result, sizeof *total);
 }
 
-TH_INLINE void merge_at(reduction rule, th_scalar *totals, const th_terms *terms, int64_t at,
-                        int64_t count) {
-  const int64_t bytes = count * (int64_t)sizeof *totals;
-  const th_vector term = term_at(rule, terms, at, count, th_splat((th_element)terms->position));
-  th_write(totals + at, rule.combine(th_read(totals + at, bytes), term), bytes);
+/* Several rows at a time, so that the totals are read and written less often. */
+TH_INLINE void merge_rows(reduction rule, th_scalar *totals, th_terms terms, int rows) {
+  TH_EACH_VECTOR(terms.count, th_vector sum = th_load_lanes(totals + at, lanes);
+    _Pragma("GCC unroll 8") for (int64_t row = 0; row < rows; row++) {
+      const th_terms one = {.a = (const char *)terms.a + row * terms.row_steps[0],
+                            .b = rule.tensors > 1 ? (const char *)terms.b + row * terms.row_steps[1] : NULL,
+                            .number = terms.number};
+      sum = combine_widened(rule, sum, term_at(rule, &one, at, lanes));
+    }
+    th_store_lanes(totals + at, lanes, sum));
 }
 
 TH_INLINE void merge(reduction rule, th_scalar *totals, th_terms terms) {
-  enum { LINE = 64 / sizeof(source) };
-  int64_t at = 0;
-  for (; at + LINE <= terms.count; at += LINE) {
-    __builtin_prefetch(terms.upcoming + at * (int64_t)sizeof(source));
-#pragma GCC unroll 8
-    for (int64_t part = 0; part < LINE; part += TH_LANES) {
-      merge_at(rule, totals, &terms, at + part, TH_LANES);
-    }
-  }
-  for (; at < terms.count; at += TH_LANES) {
-    merge_at(rule, totals, &terms, at, terms.count - at < TH_LANES ? terms.count - at : TH_LANES);
+  if (terms.many_rows) {
+    merge_rows(rule, totals, terms, TH_MANY_ROWS);
+  } else {
+    merge_rows(rule, totals, terms, 1);
   }
 }
 
-TH_INLINE void prefix(reduction rule, th_scalar *total, th_terms terms, th_scalar *running) {
+TH_INLINE void prefix(reduction rule, th_scalar *total, th_terms terms, source *running) {
   th_vector sum = total_in_every_lane(total);
+#pragma GCC unroll 4
   for (int64_t at = 0; at < terms.count; at++) {
     const th_vector a = th_splat((th_element)((const source *)terms.a)[at]);
-    sum = rule.combine(sum, rule.term(a, a, th_splat((th_element)(terms.position + at)),
-                                      th_splat((th_element)terms.number)));
-    const th_element value = sum[0];
-    memcpy(running + at, &value, sizeof value);
+    sum = rule.combine(sum, rule.term(a, a, th_splat((th_element)terms.number)));
+    running[at] = (source)sum[0];
   }
   th_write(total, sum, sizeof *total);
 }
 
 #define REDUCTION_LOOPS(name, tensors, identity, combine, term)                                 \
-  TH_INLINE th_vector term_##name(th_vector a, th_vector b, th_vector position, th_vector s) {  \
-    (void)b, (void)position, (void)s;                                                           \
+  TH_INLINE th_vector term_##name(th_vector a, th_vector b, th_vector s) {  \
+    (void)b, (void)s;                                                           \
     return term;                                                                                \
   }                                                                                             \
   static const reduction rule_##name = {tensors, identity, combine, term_##name};               \
@@ -141,7 +147,7 @@ TH_INLINE void prefix(reduction rule, th_scalar *total, th_terms terms, th_scala
   static void merge_##name(th_scalar *totals, const th_terms *terms) {                          \
     merge(rule_##name, totals, *terms);                                                         \
   }                                                                                             \
-  static void prefix_##name(th_scalar *total, const th_terms *terms, th_scalar *running) {      \
+  static void prefix_##name(th_scalar *total, const th_terms *terms, void *running) {      \
     prefix(rule_##name, total, *terms, running);                                                \
   }
 #define TH_REDUCTION(name, types, ...) TH_IF_##types(REDUCTION_LOOPS(name, __VA_ARGS__))

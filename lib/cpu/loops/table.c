@@ -73,13 +73,25 @@ static void stream(char *to, const char *from, int64_t bytes) {
 }
 #endif
 
-#define MAP(type) TH_TABLE(th_map_loops, type)
-#define REDUCE(type) TH_TABLE(th_reduction_loops, type)
-#define LAYERS(type) TH_TABLE(th_layer_loops, type)
+#define OF(name, type) TH_TABLE(th_##name, type)
+#define EVERY_TYPE(name) \
+  OF(name, BYTE), OF(name, CHAR), OF(name, SHORT), OF(name, INT), OF(name, LONG), OF(name, FLOAT), OF(name, DOUBLE)
+#define BY_TYPE(name) \
+  {OF(name, BYTE), OF(name, CHAR), OF(name, SHORT), OF(name, INT), OF(name, LONG), NULL, OF(name, FLOAT), OF(name, DOUBLE)}
+#define EXACT_TYPES(name) OF(name, LONG), OF(name, FLOAT), OF(name, DOUBLE)
+#define BY_EXACT_TYPE(name) \
+  {[TH_LONG] = OF(name, LONG), [TH_FLOAT] = OF(name, FLOAT), [TH_DOUBLE] = OF(name, DOUBLE)}
+
 typedef th_map_loop *const map_table[];
-extern map_table MAP(BYTE), MAP(CHAR), MAP(SHORT), MAP(INT), MAP(LONG), MAP(FLOAT), MAP(DOUBLE);
-extern const th_layer_loops LAYERS(FLOAT), LAYERS(DOUBLE);
-extern const th_reduction_loops REDUCE(LONG)[], REDUCE(FLOAT)[], REDUCE(DOUBLE)[];
+typedef const th_reduction_loops reduction_table[];
+typedef const th_extreme_loops extreme_table[];
+extern map_table EVERY_TYPE(map_loops), EVERY_TYPE(flag_loops);
+extern reduction_table EXACT_TYPES(reduction_loops);
+extern extreme_table EXACT_TYPES(extreme_loops);
+extern const th_layer_loops OF(layer_loops, FLOAT), OF(layer_loops, DOUBLE);
+th_product_loop EXACT_TYPES(product);
+th_transpose_loop OF(transpose, INT), OF(transpose, LONG);
+th_sample_loop OF(sample, DOUBLE);
 
 const th_loops TH_TABLE(th_loops, ALL) = {
     .level = TH_LEVEL_NAME,
@@ -87,7 +99,12 @@ const th_loops TH_TABLE(th_loops, ALL) = {
     .stream = stream,
 #endif
     .cast = casts,
-    .map = {MAP(BYTE), MAP(CHAR), MAP(SHORT), MAP(INT), MAP(LONG), NULL, MAP(FLOAT), MAP(DOUBLE)},
-    .reduce = {[TH_LONG] = REDUCE(LONG), [TH_FLOAT] = REDUCE(FLOAT), [TH_DOUBLE] = REDUCE(DOUBLE)},
-    .layers = {[TH_FLOAT] = &LAYERS(FLOAT), [TH_DOUBLE] = &LAYERS(DOUBLE)},
+    .map = BY_TYPE(map_loops),
+    .flag = BY_TYPE(flag_loops),
+    .transpose = {[TH_INT] = OF(transpose, INT), [TH_FLOAT] = OF(transpose, INT), [TH_LONG] = OF(transpose, LONG), [TH_DOUBLE] = OF(transpose, LONG)},
+    .product = BY_EXACT_TYPE(product),
+    .extremes = BY_EXACT_TYPE(extreme_loops),
+    .sample = OF(sample, DOUBLE),
+    .reduce = BY_EXACT_TYPE(reduction_loops),
+    .layers = {[TH_FLOAT] = &OF(layer_loops, FLOAT), [TH_DOUBLE] = &OF(layer_loops, DOUBLE)},
 };

@@ -1,0 +1,157 @@
+/* The order in which element-wise work meets memory: in tiles, or past the cache, where that pays. */
+#include <stdatomic.h>
+
+#include "cpu/cpu.h"
+
+/* An input that runs across the others is transposed into a tile that stays in the first cache. */
+enum { TILE_ROWS = 64, TILE_ROW_BYTES = 256, STAGED_INPUTS = 3 };
+/* Any other is read where it lies. Lines that are a multiple of CROWDED_STEP bytes apart share a
+ * few cache sets, so fewer of them fit. */
+enum { TILE_LENGTH = 256, CROWDED_TILE_LENGTH = 16, CROWDED_STEP = 2048 };
+/* Below this length a run costs more to start than to do. */
+enum { SHORT_RUN = 8 };
+/* Runs of this length may be streamed, in pieces of the size that measured best. */
+enum { LONG_RUN = 16384, ONE_INPUT_PIECE = 4096, MANY_INPUTS_PIECE = 256, LINE_BYTES = 64 };
+
+typedef struct element_job {
+  const th_plan *plan;
+  th_run *run;
+  void *context;
+  int along, across; /* The dimensions of a tile's runs and of its rows. */
+  int64_t length;    /* Of a tile's runs. */
+  int staged[STAGED_INPUTS];
+  int staged_count;
+} element_job;
+
+static int64_t tile_side(const element_job *job, int dimension) {
+  return dimension == job->along ? job->length : dimension == job->across ? TILE_ROWS : 1;
+}
+
+static int64_t tile_count(const element_job *job, int dimension) {
+  return (job->plan->size[dimension] - 1) / tile_side(job, dimension) + 1;
+}
+
+static void walk_tile(int64_t number, void *context) {
+  const element_job *job = context;
+  const th_plan *plan = job->plan;
+  char *data[TH_MAX_OPERANDS];
+  int64_t along[TH_MAX_OPERANDS];
+  int64_t across[TH_MAX_OPERANDS];
+  memcpy(data, plan->data, sizeof data);
+  memcpy(along, plan->step[job->along], sizeof along);
+  memcpy(across, plan->step[job->across], sizeof across);
+  int64_t length = 0;
+  int64_t rows = 0;
+  for (int d = 0; d < plan->rank; d++) {
+    const int64_t first = number % tile_count(job, d) * tile_side(job, d);
+    const int64_t side = th_smaller(tile_side(job, d), plan->size[d] - first);
+    number /= tile_count(job, d);
+    th_advance(data, plan, d, first);
+    length = d == job->along ? side : length;
+    rows = d == job->across ? side : rows;
+  }
+  alignas(LINE_BYTES) char tiles[STAGED_INPUTS][TILE_ROWS * TILE_ROW_BYTES];
+  for (int slot = 0; slot < job->staged_count; slot++) {
+    const int i = job->staged[slot];
+    th_cpu_loops->transpose[plan->type[i]](tiles[slot], TILE_ROW_BYTES, data[i], along[i], length, rows);
+    data[i] = tiles[slot];
+    along[i] = across[i];
+    across[i] = TILE_ROW_BYTES;
+  }
+  for (int64_t row = 0; row < rows; row++) {
+    for (int i = 0; row > 0 && i < plan->operands; i++) {
+      data[i] += across[i];
+    }
+    job->run(data, along, length, job->context);
+  }
+}
+
+static void walk_tiles(element_job *job, int written) {
+  const th_plan *plan = job->plan;
+  for (int i = 0; i < plan->operands; i++) {
+    const int64_t step = plan->step[job->along][i];
+    const int64_t bytes = th_bytes(plan->type[i]);
+    if (i >= written && job->along == 0 && step > bytes && plan->step[job->across][i] == bytes &&
+        th_cpu_loops->transpose[plan->type[i]] != NULL && job->staged_count < STAGED_INPUTS) {
+      job->staged[job->staged_count++] = i;
+      job->length = th_smaller(job->length, TILE_ROW_BYTES / bytes);
+    } else if (step > 0 && step % CROWDED_STEP == 0) {
+      job->length = CROWDED_TILE_LENGTH;
+    }
+  }
+  int64_t tiles = 1;
+  for (int d = 0; d < plan->rank; d++) {
+    tiles *= tile_count(job, d);
+  }
+  th_parallel(th_threads_for(plan->count, 2), tiles, walk_tile, job);
+}
+
+/* A dimension along which some operand moves in shorter steps than along the innermost, or 0. */
+static int crossing_dimension(const th_plan *plan) {
+  for (int i = 0; i < plan->operands; i++) {
+    int best = 0;
+    for (int d = 1; d < plan->rank; d++) {
+      best = plan->step[d][i] != 0 && plan->step[d][i] < plan->step[best][i] ? d : best;
+    }
+    if (best > 0) {
+      return best;
+    }
+  }
+  return 0;
+}
+
+/* A result that cannot stay in cache is better written past it, which saves reading it first. */
+static bool is_worth_streaming(const th_plan *plan) {
+  if (plan->size[0] < LONG_RUN || th_cpu_loops->stream == NULL || plan->visit != TH_ANY_ORDER) {
+    return false;
+  }
+  int64_t bytes = th_bytes(plan->type[0]);
+  for (int i = 1; i < plan->operands; i++) {
+    if (plan->step[0][i] != th_bytes(plan->type[i]) || plan->data[i] == plan->data[0]) {
+      return false;
+    }
+    bytes += plan->step[0][i];
+  }
+  return plan->step[0][0] == th_bytes(plan->type[0]) &&
+         plan->count >= th_cpu_streaming_bytes / bytes;
+}
+
+static void streaming_run(char *const *data, const int64_t *step, int64_t count, void *context) {
+  const element_job *job = context;
+  th_block block;
+  char *at[TH_MAX_OPERANDS];
+  memcpy(at, data, sizeof at);
+  const int64_t piece = job->plan->operands > 2 ? MANY_INPUTS_PIECE : ONE_INPUT_PIECE;
+  const int64_t length = piece / step[0];
+  int64_t done = th_smaller(count, (int64_t)(-(uintptr_t)data[0] % LINE_BYTES) / step[0]);
+  if (done > 0) {
+    job->run(at, step, done, job->context);
+  }
+  for (th_advance(at, job->plan, 0, done); done + length <= count; done += length) {
+    char *result = at[0];
+    at[0] = (char *)&block;
+    job->run(at, step, length, job->context);
+    th_cpu_loops->stream(result, at[0], piece);
+    at[0] = result;
+    th_advance(at, job->plan, 0, length);
+  }
+  if (done < count) {
+    job->run(at, step, count - done, job->context);
+  }
+  atomic_thread_fence(memory_order_seq_cst); /* Streamed writes are not otherwise ordered. */
+}
+
+void th_walk_elements(const th_plan *plan, int written, th_run *run, void *context) {
+  element_job job = {.plan = plan, .run = run, .context = context, .length = TILE_LENGTH};
+  if (plan->rank > 1 && plan->visit == TH_ANY_ORDER) {
+    job.along = plan->size[0] < SHORT_RUN && plan->size[1] > plan->size[0];
+    job.across = job.along == 0 ? crossing_dimension(plan) : 0;
+  }
+  if (job.along != job.across) {
+    walk_tiles(&job, written);
+  } else if (is_worth_streaming(plan)) {
+    th_walk(plan, 1, streaming_run, &job);
+  } else {
+    th_walk(plan, 1, run, context);
+  }
+}

@@ -1,0 +1,118 @@
+/* exp, log, tanh, sin and cos as inlined polynomials, within 2 ULP; a part of real.h.
+ *
+ * They need fused multiplication. The terms are minimax fits, lowest power first. */
+
+// clang-format off
+#if TH_REAL_BITS == 32
+enum { FRACTION_BITS = 23, EXP_LIMIT = 87, ANGLE_LIMIT = 1 << 14 };
+static const float least_normal = 0x1p-126F;
+static const float log_of_2[] = {0x1.62e43p-1F, -0x1.05c61p-29F};
+static const float quarter_turn[] = {0x1.921fb6p0F, -0x1.777a5cp-25F, -0x1.ee59dap-50F};
+static const float exp_terms[] = {1, 1, 0.499999934F, 0.166665205F, 0.0416683901F, 0.00836873675F, 0.00138145473F};
+static const float log_terms[] = {0.666667765F, 0.399775207F, 0.298723317F};
+static const float tanh_terms[] = {-0.333332839F, 0.133314911F, -0.0537434818F, 0.0206505396F, -0.00571699632F};
+static const float sin_terms[] = {-0.166666548F, 0.00833216869F, -0.000195159805F};
+static const float cos_terms[] = {1, -0.5F, 0.0416666228F, -0.00138867464F, 2.43887792e-05F};
+#else
+enum { FRACTION_BITS = 52, EXP_LIMIT = 708, ANGLE_LIMIT = 1 << 28 };
+static const double least_normal = 0x1p-1022;
+static const double log_of_2[] = {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56};
+static const double quarter_turn[] = {0x1.921fb54442d18p0, 0x1.1a62633145c07p-54, -0x1.f1976b7ed8fbcp-110};
+static const double exp_terms[] = {
+    1, 1, 0.5000000000000011, 0.16666666666666413, 0.041666666666529836, 0.008333333333494801,
+    0.0013888888943725149, 0.0001984126950608723, 2.480149299131085e-05, 2.7557586598797056e-06,
+    2.7630289626655013e-07, 2.5000057370607656e-08};
+static const double log_terms[] = {
+    0.6666666666666735, 0.3999999999941308, 0.2857142874277506, 0.22222198530329965,
+    0.181835667063321, 0.1531398591366512, 0.14796632395963752};
+static const double tanh_terms[] = {
+    -0.33333333333332876, 0.13333333333264905, -0.053968253932477527, 0.021869487601869273,
+    -0.008863221318144734, 0.0035919915625514847, -0.0014549704379458496, 0.0005863523697025151,
+    -0.00022863302755658072, 7.721895325953258e-05, -1.6107442507588904e-05};
+static const double sin_terms[] = {
+    -0.16666666666666632, 0.0083333333333222, -0.00019841269829628494, 2.7557313627206715e-06,
+    -2.50507476188252e-08, 1.5896167460808845e-10};
+static const double cos_terms[] = {
+    1, -0.5, 0.041666666666666484, -0.0013888888888863398, 2.4801587284738397e-05,
+    -2.7557313267160724e-07, 2.0875599279431344e-09, -1.1354048086956156e-11};
+#endif
+// clang-format on
+
+#define CONSTANT(number) th_splat((th_element)(number))
+/* Added to a small real, this rounds it to an integer and leaves that in the low bits. */
+#define ROUNDER CONSTANT(INT64_C(3) << (FRACTION_BITS - 1))
+
+TH_INLINE th_vector horner(th_vector x, const th_element *terms, int count) {
+  th_vector sum = th_splat(terms[count - 1]);
+#pragma GCC unroll 16
+  for (int i = count - 2; i >= 0; i--) {
+    sum = th_fma(sum, x, th_splat(terms[i]));
+  }
+  return sum;
+}
+#define POLYNOMIAL(x, terms) horner(x, terms, sizeof(terms) / sizeof *(terms))
+
+/* `a`, negated where `sign` has its top bit set. */
+TH_INLINE th_vector flipped(th_vector a, th_mask sign) {
+  return (th_vector)((th_mask)a ^ (sign & (th_mask)CONSTANT(-0.0)));
+}
+
+/* 2^n exp(r), where a = n log(2) + r. */
+TH_INLINE th_vector quick_exp(th_vector a) {
+  const th_vector rounded = th_fma(a, CONSTANT(M_LOG2E), ROUNDER);
+  const th_vector n = rounded - ROUNDER;
+  const th_vector r = th_fma(n, th_splat(-log_of_2[1]), th_fma(n, th_splat(-log_of_2[0]), a));
+  return (th_vector)((th_mask)POLYNOMIAL(r, exp_terms) + ((th_mask)rounded << FRACTION_BITS));
+}
+
+/* n log(2) + log(1 + f), where log(1 + f) = 2 atanh(s) for s = f / (2 + f). */
+TH_INLINE th_vector quick_log(th_vector a) {
+  const th_mask above = (th_mask)a - (th_mask)CONSTANT(M_SQRT1_2);
+  const th_mask exponent = above >> FRACTION_BITS;
+  const th_vector n = (th_vector)((th_mask)ROUNDER + exponent) - ROUNDER;
+  const th_vector f = (th_vector)((th_mask)a - (exponent << FRACTION_BITS)) - 1;
+  const th_vector s = f / (2 + f);
+  const th_vector z = s * s;
+  const th_vector rest = th_fma(s, th_fma(z, POLYNOMIAL(z, log_terms), -f), n * log_of_2[1]);
+  return th_fma(n, th_splat(log_of_2[0]), f + rest);
+}
+
+/* The sine of an angle that is not negative, plus so many quarter turns. */
+TH_INLINE th_vector turned_sine(th_vector a, int quarters) {
+  const th_vector rounded = th_fma(a, CONSTANT(M_2_PI), ROUNDER);
+  const th_vector n = rounded - ROUNDER;
+#pragma GCC unroll 3
+  for (int i = 0; i < 3; i++) {
+    a = th_fma(n, th_splat(-quarter_turn[i]), a);
+  }
+  const th_vector z = a * a;
+  const th_mask quadrant = (th_mask)rounded + quarters;
+  return flipped(th_blend((quadrant & 1) != 0, POLYNOMIAL(z, cos_terms),
+                          th_fma(a * z, POLYNOMIAL(z, sin_terms), a)),
+                 quadrant << (TH_REAL_BITS - 2));
+}
+
+TH_INLINE th_vector quick_sin(th_vector a) { return flipped(turned_sine(th_abs(a), 0), (th_mask)a); }
+TH_INLINE th_vector quick_cos(th_vector a) { return turned_sine(th_abs(a), 1); }
+
+/* SLEEF takes the lanes that are not `usual`, so no element depends on its neighbours. */
+#define WITH_RARE_LANES(name, usual)                                             \
+  TH_INLINE th_vector th_##name(th_vector a) {                                   \
+    const th_vector result = quick_##name(a);                                    \
+    return __builtin_expect(th_all(usual), true)                                 \
+               ? result                                                          \
+               : th_blend(usual, result, plain_nan(SLEEF(name)(a)));             \
+  }
+WITH_RARE_LANES(exp, th_abs(a) < EXP_LIMIT)
+WITH_RARE_LANES(log, (a >= least_normal) & (a < TH_HIGHEST))
+WITH_RARE_LANES(sin, th_abs(a) < ANGLE_LIMIT)
+WITH_RARE_LANES(cos, th_abs(a) < ANGLE_LIMIT)
+
+TH_INLINE th_vector th_tanh(th_vector a) {
+  enum { SATURATED = 20 };
+  const th_vector x = th_abs(a);
+  const th_vector z = x * x;
+  const th_vector far = 1 - 2 / (quick_exp(2 * th_where(x < SATURATED, x, SATURATED)) + 1);
+  const th_vector near = th_fma(x * z, POLYNOMIAL(z, tanh_terms), x);
+  return flipped(th_blend(x >= (th_element)0.625, far, near), (th_mask)a);
+}

@@ -1,0 +1,96 @@
+/* Finding the least or greatest elements without widening them, for one level and one type. A NaN
+ * beats every number, and the first of equals wins. */
+#include "cpu/loops/loops.h"
+#include "cpu/loops/vector.h"
+
+enum { GROUP = 4 * TH_LANES };
+
+/* Reverses the order of elements where the least is wanted. */
+TH_INLINE th_vector oriented(th_vector a, bool least) {
+#if TH_REAL_BITS
+  return least ? -a : a;
+#else
+  return least ? ~a : a;
+#endif
+}
+
+TH_INLINE th_vector higher(th_vector a, th_vector b) { return th_blend(a > b, a, b); }
+
+/* The highest in each lane of up to a GROUP of elements. NaNs are only noted. */
+TH_INLINE th_vector group_top(const th_element *x, int64_t count, bool least, th_mask *nans) {
+  th_vector top = th_splat(TH_LOWEST);
+  TH_EACH_VECTOR(count, const th_vector next = oriented(th_load_lanes(x + at, lanes), least);
+                 *nans |= th_is_nan(next);
+                 top = at == 0 ? th_only(lanes, next, TH_LOWEST)
+                               : higher(th_only(lanes, next, TH_LOWEST), top));
+  return top;
+}
+
+/* The first element that is `wanted` or NaN. There is one. */
+TH_INLINE int64_t find(const th_element *x, int64_t count, bool least, th_element wanted) {
+  TH_EACH_VECTOR(count, const th_vector next = oriented(th_load_lanes(x + at, lanes), least);
+                 const uint64_t found = th_lane_bits((next == wanted) | th_is_nan(next));
+                 if (found != 0) { return at + __builtin_ctzll(found); });
+  return 0;
+}
+
+TH_INLINE int64_t locate(const th_element *x, int64_t count, bool least) {
+  th_vector best = th_splat(TH_LOWEST);
+  th_mask where = {0}; /* The start of the group in which each lane's best first stands. */
+  th_mask here = {0};
+  th_mask nans = {0};
+  for (int64_t at = 0; at < count; at += GROUP, here += GROUP) {
+    const th_vector top = at + GROUP <= count ? group_top(x + at, GROUP, least, &nans)
+                                              : group_top(x + at, count - at, least, &nans);
+    where = (th_mask)th_blend(top > best, (th_vector)here, (th_vector)where);
+    best = higher(top, best);
+  }
+#if TH_REAL_BITS
+  if (th_lane_bits(nans) != 0) {
+    return find(x, count, least, NAN);
+  }
+#endif
+  th_vector top = best;
+#pragma GCC unroll 4
+  for (int bit = 1; bit < TH_LANES; bit *= 2) {
+    top = higher(top, th_shuffle(top, top, th_lane_positions() ^ bit));
+  }
+  int64_t first = count;
+  for (uint64_t lanes = th_lane_bits(best == top); lanes != 0; lanes &= lanes - 1) {
+    first = th_smaller(first, where[__builtin_ctzll(lanes)]);
+  }
+  return first + find(x + first, count - first, least, top[0]);
+}
+
+static int64_t locate_either(const void *x, int64_t count, bool least) {
+  return least ? locate(x, count, true) : locate(x, count, false);
+}
+
+TH_INLINE th_mask beats(th_vector a, th_vector b, bool least) {
+  return ~(least ? a >= b : a <= b) & ~th_is_nan(b);
+}
+
+static void merge(void *values, void *positions, const void *elements, int64_t count,
+                  int64_t position, bool least) {
+  th_element *best = values;
+  th_element *where = positions;
+  const th_vector here = (th_vector)((th_mask){0} + (th_lane)position);
+  TH_EACH_VECTOR(
+      count, const th_vector next = th_load_lanes((const th_element *)elements + at, lanes);
+      const th_vector held = position == 1 ? next : th_load_lanes(best + at, TH_LANES);
+      const th_mask wins = beats(next, held, least);
+      th_store_lanes(best + at, TH_LANES, th_blend(wins, next, held)); th_store_lanes(
+          where + at, TH_LANES,
+          position == 1 ? here : th_blend(wins, here, th_load_lanes(where + at, TH_LANES))));
+}
+
+static int64_t skip(const void *elements, int64_t count, const void *bound, bool least) {
+  const th_vector limit = th_splat(*(const th_element *)bound);
+  TH_EACH_VECTOR(count,
+                 const th_vector next = th_load_lanes((const th_element *)elements + at, lanes);
+                 const uint64_t found = th_lane_bits(~(least ? next >= limit : next <= limit));
+                 if (found != 0) { return th_smaller(count, at + __builtin_ctzll(found)); });
+  return count;
+}
+
+const th_extreme_loops TH_TABLE(th_extreme_loops, TH_TYPE)[] = {{locate_either, merge, skip}};

@@ -1,0 +1,54 @@
+/* Transposing elements of one width, a square of vectors at a time, for one level. */
+#include "cpu/loops/loops.h"
+#include "cpu/loops/vector.h"
+
+/* Each round exchanges one bit of the row number with that bit of the column number. */
+TH_INLINE void transpose_square(th_vector *rows) {
+  const th_mask lane = th_lane_positions();
+#pragma GCC unroll 4
+  for (int bit = 1; bit < TH_LANES; bit *= 2) {
+    const th_mask low = lane + (((lane & bit) != 0) & (TH_LANES - bit));
+#pragma GCC unroll 16
+    for (int row = 0; row < TH_LANES; row++) {
+      if ((row & bit) == 0) {
+        const th_vector upper = rows[row];
+        rows[row] = th_shuffle(upper, rows[row + bit], low);
+        rows[row + bit] = th_shuffle(upper, rows[row + bit], low + bit);
+      }
+    }
+  }
+}
+
+TH_INLINE void move_square(char *to, int64_t to_step, const char *from, int64_t from_step,
+                           int64_t lines, int64_t length) {
+  th_vector rows[TH_LANES];
+#pragma GCC unroll 16
+  for (int i = 0; i < TH_LANES; i++) {
+    rows[i] = i < lines ? th_load_lanes(from + i * from_step, length) : (th_vector){0};
+  }
+  transpose_square(rows);
+#pragma GCC unroll 16
+  for (int i = 0; i < TH_LANES; i++) {
+    if (i < length) {
+      th_store_lanes(to + i * to_step, lines, rows[i]);
+    }
+  }
+}
+
+th_transpose_loop TH_TABLE(th_transpose, TH_TYPE);
+void TH_TABLE(th_transpose, TH_TYPE)(char *to, int64_t to_step, const char *from, int64_t from_step,
+                                     int64_t lines, int64_t length) {
+  const int64_t bytes = sizeof(th_element);
+  for (int64_t line = 0; line < lines; line += TH_LANES) {
+    for (int64_t at = 0; at < length; at += TH_LANES) {
+      char *target = to + at * to_step + line * bytes;
+      const char *source = from + line * from_step + at * bytes;
+      if (line + TH_LANES <= lines && at + TH_LANES <= length) {
+        move_square(target, to_step, source, from_step, TH_LANES, TH_LANES);
+      } else {
+        move_square(target, to_step, source, from_step, th_smaller(TH_LANES, lines - line),
+                    th_smaller(TH_LANES, length - at));
+      }
+    }
+  }
+}
