@@ -29,7 +29,7 @@ endfunction()
 
 install(DIRECTORY graph nn nngraph optim sys xlua DESTINATION ${TH_INSTALL_LUA_DIR})
 add_lua_module(paths native/paths.c)
-add_lua_module(torch native/module.c native/handles.c native/loans.c ${shims})
+add_lua_module(torch native/module.c native/handles.c native/memory.c native/loans.c ${shims})
 target_link_libraries(torch_native PRIVATE th ${CMAKE_DL_LIBS})
 target_compile_options(torch_native PRIVATE -fno-plt)
 # Loans and placeholders belong to the process, and must outlive any one Lua state.

@@ -35,6 +35,15 @@ void th_tensor_release(th_tensor *tensor) {
   }
 }
 
+bool th_tensor_recycle(th_tensor *tensor) {
+  if (__atomic_load_n(&tensor->refcount, __ATOMIC_ACQUIRE) != 1) {
+    return false;
+  }
+  th_tensor_destroy(tensor);
+  th_tensor_init(tensor, tensor->type, tensor->device);
+  return true;
+}
+
 void th_tensor_freeze(th_tensor *tensor) { tensor->frozen = true; }
 
 int th_tensor_rank(const th_tensor *tensor) { return tensor->rank; }

@@ -3,20 +3,20 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "cpu/cpu.h"
 
 #define KIB ((size_t)1024)
 #define SMALL_BYTES KIB        /* Below this, aligning costs more than it saves. */
 #define LARGE_BYTES (64 * KIB) /* From here, malloc tends to hand pages back to the system. */
-#define HUGE_BYTES (4096 * KIB)
+#define COLD_BYTES (1024 * KIB) /* A smaller block is worth bringing into the second cache. */
+#define HUGE_BYTES (2048 * KIB)
 #ifdef __SANITIZE_ADDRESS__
 #define CACHE_BYTES ((size_t)0) /* A cached block would hide its use after release. */
 #else
 #define CACHE_BYTES (192 * KIB * KIB)
 #endif
-enum { CACHE_SLOTS = 1024 };
+enum { CACHE_SLOTS = 1024, RECENT_BLOCKS = 16 };
 
 /* Oldest first. */
 static struct {
@@ -63,14 +63,44 @@ static void empty_cache(void) {
 
 static void *fresh(size_t bytes) {
   void *data = NULL;
-  if (posix_memalign(&data, 64, bytes) != 0) {
+  if (posix_memalign(&data, bytes >= HUGE_BYTES ? HUGE_BYTES : TH_LINE_BYTES, bytes) != 0) {
     return NULL;
   }
   if (bytes >= HUGE_BYTES) {
-    const size_t before_page = -(uintptr_t)data % (size_t)sysconf(_SC_PAGESIZE);
-    (void)madvise((char *)data + before_page, bytes - before_page, MADV_HUGEPAGE);
+    (void)madvise(data, bytes, MADV_HUGEPAGE);
   }
   return data;
+}
+
+/* The large blocks that this thread took last, by a clock that counts their bytes. */
+static _Thread_local struct {
+  void *blocks[RECENT_BLOCKS];
+  int64_t times[RECENT_BLOCKS];
+  int64_t clock;
+  unsigned count;
+  /* The latest of a megabyte or more, if it is cold, and how much of it is yet to be written. */
+  char *cold;
+  int64_t cold_bytes, unclaimed;
+} recent;
+
+static void note_taken(void *data, int64_t bytes) {
+  bool warm = false;
+  for (int i = 0; i < RECENT_BLOCKS; i++) {
+    warm = warm || (recent.blocks[i] == data && recent.clock - recent.times[i] < th_cpu_streaming_bytes / 2);
+  }
+  recent.blocks[recent.count % RECENT_BLOCKS] = data;
+  recent.times[recent.count++ % RECENT_BLOCKS] = recent.clock;
+  recent.clock += bytes;
+  if (bytes >= (int64_t)COLD_BYTES) {
+    recent.cold = data;
+    recent.cold_bytes = recent.unclaimed = warm ? 0 : bytes;
+  }
+}
+
+bool th_cpu_claim_cold(const char *data, int64_t bytes) {
+  const bool cold = (uintptr_t)data - (uintptr_t)recent.cold < (uintptr_t)recent.cold_bytes && bytes <= recent.unclaimed;
+  recent.unclaimed -= cold ? bytes : 0;
+  return cold;
 }
 
 static void *allocate(void *context, size_t bytes) {
@@ -78,12 +108,15 @@ static void *allocate(void *context, size_t bytes) {
   if (bytes < LARGE_BYTES) {
     return bytes < SMALL_BYTES ? malloc(bytes) : fresh(bytes);
   }
-  bytes = size_class(bytes);
-  void *data = take_cached(bytes);
-  data = data != NULL ? data : fresh(bytes);
+  const size_t room = size_class(bytes);
+  void *data = take_cached(room);
+  data = data != NULL ? data : fresh(room);
   if (data == NULL) {
     empty_cache();
-    data = fresh(bytes);
+    data = fresh(room);
+  }
+  if (data != NULL) {
+    note_taken(data, (int64_t)bytes);
   }
   return data;
 }

@@ -13,6 +13,8 @@ extern const th_loops *th_cpu_loops;
 /* Work on this many bytes or more writes its result past the cache. */
 extern int64_t th_cpu_streaming_bytes;
 extern const th_allocator th_cpu_allocator;
+/* Whether bytes that are about to be written lie in new memory that is in no cache. */
+bool th_cpu_claim_cold(const char *data, int64_t bytes);
 extern const th_factorisations th_cpu_factorisations;
 extern const th_layer_kernels th_cpu_layers;
 

@@ -1,6 +1,4 @@
 /* The order in which element-wise work meets memory: in tiles, or past the cache, where that pays. */
-#include <stdatomic.h>
-
 #include "cpu/cpu.h"
 
 /* An input that runs across the others is transposed into a tile that stays in the first cache. */
@@ -10,8 +8,8 @@ enum { TILE_ROWS = 64, TILE_ROW_BYTES = 256, STAGED_INPUTS = 3 };
 enum { TILE_LENGTH = 256, CROWDED_TILE_LENGTH = 16, CROWDED_STEP = 2048 };
 /* Below this length a run costs more to start than to do. */
 enum { SHORT_RUN = 8 };
-/* Runs of this length may be streamed, in pieces of the size that measured best. */
-enum { LONG_RUN = 16384, ONE_INPUT_PIECE = 4096, MANY_INPUTS_PIECE = 256, LINE_BYTES = 64 };
+/* Streaming takes this many elements, in runs of this many bytes. The piece measured best. */
+enum { STREAMED_COUNT = 16384, STREAMED_RUN_BYTES = 256, PIECE_BYTES = 1024 };
 
 typedef struct element_job {
   const th_plan *plan;
@@ -50,7 +48,7 @@ static void walk_tile(int64_t number, void *context) {
     length = d == job->along ? side : length;
     rows = d == job->across ? side : rows;
   }
-  alignas(LINE_BYTES) char tiles[STAGED_INPUTS][TILE_ROWS * TILE_ROW_BYTES];
+  alignas(TH_LINE_BYTES) char tiles[STAGED_INPUTS][TILE_ROWS * TILE_ROW_BYTES];
   for (int slot = 0; slot < job->staged_count; slot++) {
     const int i = job->staged[slot];
     th_cpu_loops->transpose[plan->type[i]](tiles[slot], TILE_ROW_BYTES, data[i], along[i], length, rows);
@@ -100,45 +98,40 @@ static int crossing_dimension(const th_plan *plan) {
   return 0;
 }
 
-/* A result that cannot stay in cache is better written past it, which saves reading it first. */
-static bool is_worth_streaming(const th_plan *plan) {
-  if (plan->size[0] < LONG_RUN || th_cpu_loops->stream == NULL || plan->visit != TH_ANY_ORDER) {
+bool th_starts_streaming(const th_plan *plan) {
+  const int64_t step = plan->step[0][0];
+  if (plan->count < STREAMED_COUNT || th_cpu_streaming_bytes == INT64_MAX || th_cpu_loops->stream == NULL ||
+      plan->visit != TH_ANY_ORDER || step != th_bytes(plan->type[0]) || plan->size[0] * step < STREAMED_RUN_BYTES) {
     return false;
   }
-  int64_t bytes = th_bytes(plan->type[0]);
+  int64_t bytes = step;
   for (int i = 1; i < plan->operands; i++) {
-    if (plan->step[0][i] != th_bytes(plan->type[i]) || plan->data[i] == plan->data[0]) {
+    if (plan->data[i] == plan->data[0]) {
       return false;
     }
-    bytes += plan->step[0][i];
+    bytes += plan->step[0][i] != 0 ? th_bytes(plan->type[i]) : 0;
   }
-  return plan->step[0][0] == th_bytes(plan->type[0]) &&
-         plan->count >= th_cpu_streaming_bytes / bytes;
+  return th_cpu_claim_cold(plan->data[0], plan->count * step) || plan->count >= th_cpu_streaming_bytes / bytes;
 }
 
+/* Works a piece at a time into the first cache, and streams it from there. */
 static void streaming_run(char *const *data, const int64_t *step, int64_t count, void *context) {
   const element_job *job = context;
+  const th_plan *plan = job->plan;
   th_block block;
   char *at[TH_MAX_OPERANDS];
   memcpy(at, data, sizeof at);
-  const int64_t piece = job->plan->operands > 2 ? MANY_INPUTS_PIECE : ONE_INPUT_PIECE;
-  const int64_t length = piece / step[0];
-  int64_t done = th_smaller(count, (int64_t)(-(uintptr_t)data[0] % LINE_BYTES) / step[0]);
-  if (done > 0) {
-    job->run(at, step, done, job->context);
-  }
-  for (th_advance(at, job->plan, 0, done); done + length <= count; done += length) {
-    char *result = at[0];
+  const int64_t whole = PIECE_BYTES / step[0];
+  const int64_t to_line = (int64_t)(-(uintptr_t)data[0] % TH_LINE_BYTES) / step[0];
+  for (int64_t done = 0, length = to_line > 0 ? to_line : whole; done < count; done += length, length = whole) {
+    length = th_smaller(length, count - done);
     at[0] = (char *)&block;
+    for (int i = 1; i < plan->operands; i++) {
+      at[i] = data[i] + done * step[i];
+    }
     job->run(at, step, length, job->context);
-    th_cpu_loops->stream(result, at[0], piece);
-    at[0] = result;
-    th_advance(at, job->plan, 0, length);
+    th_cpu_loops->stream(data[0] + done * step[0], at[0], length * step[0]);
   }
-  if (done < count) {
-    job->run(at, step, count - done, job->context);
-  }
-  atomic_thread_fence(memory_order_seq_cst); /* Streamed writes are not otherwise ordered. */
 }
 
 void th_walk_elements(const th_plan *plan, int written, th_run *run, void *context) {
@@ -149,7 +142,7 @@ void th_walk_elements(const th_plan *plan, int written, th_run *run, void *conte
   }
   if (job.along != job.across) {
     walk_tiles(&job, written);
-  } else if (is_worth_streaming(plan)) {
+  } else if (plan->size[0] >= PIECE_BYTES && th_starts_streaming(plan)) {
     th_walk(plan, 1, streaming_run, &job);
   } else {
     th_walk(plan, 1, run, context);

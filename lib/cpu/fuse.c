@@ -1,39 +1,66 @@
 /* Fused steps: each runs its usual loop over a block that stays in the first cache. */
 #include "cpu/cpu.h"
 
-enum { FUSED_BLOCK = 512 };
+enum { FUSED_BLOCK = 256, PREPARED_STEPS = 64 };
 
 typedef struct fuse_job {
   const th_plan *plan;
   const th_fused_task *task;
+  /* The loops of those leading steps whose operands are packed in the plan's own runs. */
+  th_map_loop *usual_loops[PREPARED_STEPS];
 } fuse_job;
+
+static void steps_of(int64_t *steps, const fuse_job *job, const th_fused_step *next, const int64_t *step) {
+  for (int i = 0; i < TH_FORMULA_OPERANDS; i++) {
+    const int slot = next->slots[i];
+    steps[i] = slot < job->plan->operands ? step[slot] : th_bytes(next->types[i]);
+  }
+}
+
+static void run_unpacked(const fuse_job *job, const th_fused_step *next, char *const *at,
+                         const int64_t *step, int64_t length) {
+  int64_t steps[TH_FORMULA_OPERANDS];
+  steps_of(steps, job, next, step);
+  if (next->map.formula != NULL) {
+    th_cpu_map_run(&next->map, next->types, at, steps, length);
+  } else {
+    th_cpu_loops->cast[next->types[0]][next->types[1]](at[0], steps[0], at[1], steps[1], length);
+  }
+}
 
 static void fuse_run(char *const *data, const int64_t *step, int64_t count, void *context) {
   const fuse_job *job = context;
   const int operands = job->plan->operands;
-  alignas(64) th_scalar registers[TH_MAX_REGISTERS][FUSED_BLOCK];
+  const int prepared = step == job->plan->step[0] ? PREPARED_STEPS : 0;
+  alignas(TH_LINE_BYTES) th_scalar registers[TH_MAX_REGISTERS][FUSED_BLOCK];
+  char *slots[TH_MAX_OPERANDS + TH_MAX_REGISTERS];
+  for (int i = 0; i < job->task->registers; i++) {
+    slots[operands + i] = (char *)registers[i];
+  }
   for (int64_t done = 0; done < count; done += FUSED_BLOCK) {
     const int64_t length = th_smaller(FUSED_BLOCK, count - done);
+    for (int i = 0; i < operands; i++) {
+      slots[i] = data[i] + done * step[i];
+    }
     for (int number = 0; number < job->task->count; number++) {
       const th_fused_step *next = &job->task->steps[number];
-      const int tensors = next->map.formula != NULL ? next->map.formula->tensors : 1;
-      char *at[TH_FORMULA_OPERANDS] = {NULL};
-      int64_t steps[TH_FORMULA_OPERANDS] = {0};
-      for (int i = 0; i <= tensors && i < TH_FORMULA_OPERANDS; i++) {
-        const int slot = next->slots[i];
-        steps[i] = slot < operands ? step[slot] : th_bytes(next->types[i]);
-        at[i] = slot < operands ? data[slot] + done * steps[i] : (char *)registers[slot - operands];
-      }
-      if (next->map.formula != NULL) {
-        th_cpu_map_run(&next->map, next->types, at, steps, length);
+      char *const at[] = {slots[next->slots[0]], slots[next->slots[1]], slots[next->slots[2]], slots[next->slots[3]]};
+      if (number < prepared && job->usual_loops[number] != NULL) {
+        job->usual_loops[number](at[0], (const void *const *)at + 1, length, next->map.numbers);
       } else {
-        th_cpu_loops->cast[next->types[0]][next->types[1]](at[0], steps[0], at[1], steps[1],
-                                                           length);
+        run_unpacked(job, next, at, step, length);
       }
     }
   }
 }
 
 void th_cpu_fuse(const th_plan *plan, const th_fused_task *task) {
-  th_walk_elements(plan, task->written, fuse_run, &(fuse_job){plan, task});
+  fuse_job job = {plan, task, {NULL}};
+  for (int number = 0; number < task->count && number < PREPARED_STEPS; number++) {
+    const th_fused_step *next = &task->steps[number];
+    int64_t steps[TH_FORMULA_OPERANDS];
+    steps_of(steps, &job, next, plan->step[0]);
+    job.usual_loops[number] = next->map.formula != NULL ? th_cpu_packed_loop(&next->map, next->types, steps) : NULL;
+  }
+  th_walk_elements(plan, task->written, fuse_run, &job);
 }

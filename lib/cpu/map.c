@@ -6,7 +6,16 @@ static void copy_run(char *const *data, const int64_t *step, int64_t count, void
   (*cast)(data[0], step[0], data[1], step[1], count);
 }
 
+static void streaming_copy_run(char *const *data, const int64_t *step, int64_t count, void *context) {
+  (void)context;
+  th_cpu_loops->stream(data[0], data[1], count * step[0]);
+}
+
 void th_cpu_copy(const th_plan *plan) {
+  if (th_is_packed(plan->type[0], plan->type[1], plan->step[0][1]) && th_starts_streaming(plan)) {
+    th_walk(plan, 1, streaming_copy_run, NULL);
+    return;
+  }
   th_cast_loop *cast = th_cpu_loops->cast[plan->type[0]][plan->type[1]];
   th_walk_elements(plan, 1, copy_run, &cast);
 }

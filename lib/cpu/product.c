@@ -7,7 +7,7 @@
 /* About this many multiplications take the time of one element-wise addition. */
 enum { PRODUCTS_PER_ADDITION = 16 };
 /* A share is whole tiles of the product's loops. */
-enum { ROW_UNIT = 6, COLUMN_UNIT_BYTES = 256, LINE_BYTES = 64, SMALL_ROOM = 32768 };
+enum { ROW_UNIT = 6, COLUMN_UNIT_BYTES = 256, SMALL_ROOM = 32768 };
 /* OpenBLAS's bits depend on where a vector is cut, so its pieces are fixed. It has working memory
  * for only so many callers at once, and a small product does not repay the call. */
 enum { VECTOR_PIECE = 256, MAX_CALLERS = 64, SMALL_MATRIX = 256 };
@@ -73,7 +73,7 @@ static void multiply_share(int64_t share, void *context) {
   const th_product_task *whole = &job->task;
   const int64_t grid = job->down * job->across;
   const int64_t end = th_share_start(whole->c.count * grid, job->threads, share + 1);
-  alignas(LINE_BYTES) char small_room[SMALL_ROOM];
+  alignas(TH_LINE_BYTES) char small_room[SMALL_ROOM];
   void *room = job->room != NULL ? job->room + share * TH_PRODUCT_ROOM : small_room;
   for (int64_t piece = th_share_start(whole->c.count * grid, job->threads, share); piece < end; piece++) {
     if (grid == 1) {
@@ -156,7 +156,7 @@ th_status th_cpu_multiply(const th_product_task *task) {
     choose_grid(&job);
   }
   TH_SCRATCH(scratch);
-  if (covering(c->columns * th_bytes(task->type), LINE_BYTES) * inner > SMALL_ROOM / LINE_BYTES) {
+  if (covering(c->columns * th_bytes(task->type), TH_LINE_BYTES) * inner > SMALL_ROOM / TH_LINE_BYTES) {
     TH_TRY(th_allocate(scratch, TH_SHAPE(job.threads, TH_PRODUCT_ROOM)));
     job.room = th_first(scratch);
   }

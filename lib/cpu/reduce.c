@@ -66,27 +66,44 @@ static void scan_terms(const reduce_job *job, th_scalar *total, const th_terms *
   }
 }
 
+static bool is_extreme(const reduce_job *job) {
+  return job->task->reduction == TH_REDUCTION_min || job->task->reduction == TH_REDUCTION_max;
+}
+
 /* An extreme is found faster than it is accumulated, as nothing needs widening. */
-static void fold_terms(const reduce_job *job, th_scalar *total, th_terms terms) {
-  const th_reduction reduction = job->task->reduction;
-  if (reduction != TH_REDUCTION_min && reduction != TH_REDUCTION_max) {
-    job->loops->fold(total, &terms);
-    return;
-  }
+static void fold_extreme(const reduce_job *job, th_scalar *total, const th_terms *terms) {
   const th_type type = job->task->type;
-  const int64_t at =
-      th_cpu_loops->extremes[type]->locate(terms.a, terms.count, reduction == TH_REDUCTION_min);
+  const int64_t at = th_cpu_loops->extremes[type]->locate(terms->a, terms->count, job->task->reduction == TH_REDUCTION_min);
   th_scalar extreme;
-  th_convert(th_wide_type(type), &extreme, type, (const char *)terms.a + at * th_bytes(type));
+  th_convert(th_wide_type(type), &extreme, type, (const char *)terms->a + at * th_bytes(type));
   job->loops->join(total, extreme);
+}
+
+/* Takes a long run as several rows, and then what is left over. */
+static void fold_long(const reduce_job *job, th_scalar *total, th_terms terms) {
+  const int64_t length = terms.count / TH_MANY_ROWS / TH_LINE_BYTES * TH_LINE_BYTES;
+  const int64_t step = length * th_bytes(job->task->type);
+  th_scalar totals[TH_MANY_ROWS];
+  job->loops->start(totals, TH_MANY_ROWS);
+  job->loops->fold(totals, &(th_terms){terms.a, terms.b, length, terms.number, true, {step, step}, 0});
+  for (int row = 0; row < TH_MANY_ROWS; row++) {
+    job->loops->join(total, totals[row]);
+  }
+  terms.a = (const char *)terms.a + TH_MANY_ROWS * step;
+  terms.b = terms.b != NULL ? (const char *)terms.b + TH_MANY_ROWS * step : NULL;
+  terms.count -= TH_MANY_ROWS * length;
+  job->loops->fold(total, &terms);
+}
+
+static bool runs_are_packed(const reduce_job *job, const int64_t *step) {
+  return inputs_are_packed(job, step) && (!job->scanning || th_is_packed(job->task->type, job->plan->type[0], step[0]));
 }
 
 /* Takes one run into one total. A scan also writes each running total to operand 0. */
 static void fold_run(const reduce_job *job, th_scalar *total, char *const *data,
                      const int64_t *step, int64_t count) {
   const th_plan *plan = job->plan;
-  const bool packed = inputs_are_packed(job, step) &&
-                      (!job->scanning || th_is_packed(job->task->type, plan->type[0], step[0]));
+  const bool packed = runs_are_packed(job, step);
   th_block blocks[2];
   th_terms terms = {.number = job->task->number};
   for (int64_t done = 0; done < count; done += terms.count) {
@@ -96,8 +113,12 @@ static void fold_run(const reduce_job *job, th_scalar *total, char *const *data,
     load_terms(&terms, blocks, job, at, step, done > 0 && step[plan->operands - 1] == 0);
     if (job->scanning) {
       scan_terms(job, total, &terms, at[0], step[0]);
+    } else if (is_extreme(job)) {
+      fold_extreme(job, total, &terms);
+    } else if (terms.count >= PART_SIZE) {
+      fold_long(job, total, terms);
     } else {
-      fold_terms(job, total, terms);
+      job->loops->fold(total, &terms);
     }
   }
 }
@@ -127,19 +148,39 @@ static void merge_lanes(const reduce_job *job, char *const *data, const int64_t 
   }
 }
 
-/* Takes up to a block of lanes, one after the other. */
+/* Takes TH_MANY_ROWS packed lanes. With steps of 0 it takes one, to the same bits. */
+static void fold_together(const reduce_job *job, th_scalar *totals, char *const *data, const int64_t *step) {
+  const int last = job->plan->operands - 1;
+  const th_terms terms = {data[1], data[last], job->plan->lane_size[1], job->task->number, true, {step[1], step[last]}, step[0]};
+  if (job->scanning) {
+    job->loops->prefix(totals, &terms, data[0]);
+  } else {
+    job->loops->fold(totals, &terms);
+  }
+}
+
+/* Takes up to a block of lanes, one or a few after the other. */
 static void fold_lanes(const reduce_job *job, char *const *data, const int64_t *step,
                        int64_t count) {
   const th_plan *plan = job->plan;
-  th_block totals;
-  job->loops->start(totals.elements, count);
+  const bool grouped = plan->size[0] >= TH_MANY_ROWS && !is_extreme(job) && runs_are_packed(job, plan->lane_step);
+  th_scalar totals[TH_BLOCK + TH_MANY_ROWS];
+  job->loops->start(totals, count);
   for (int64_t lane = 0; lane < count; lane++) {
     char *at[TH_FORMULA_OPERANDS] = {NULL};
     offset(at, plan, data, step, lane);
-    fold_run(job, &totals.elements[lane], at, plan->lane_step, plan->lane_size[1]);
+    if (grouped && lane + TH_MANY_ROWS <= count) {
+      fold_together(job, totals + lane, at, step);
+      lane += TH_MANY_ROWS - 1;
+    } else if (grouped && !job->scanning) {
+      job->loops->start(totals + lane, TH_MANY_ROWS);
+      fold_together(job, totals + lane, at, (int64_t[TH_FORMULA_OPERANDS]){0});
+    } else {
+      fold_run(job, totals + lane, at, plan->lane_step, plan->lane_size[1]);
+    }
   }
   if (!job->scanning) {
-    store_totals(job, data[0], step[0], totals.elements, count);
+    store_totals(job, data[0], step[0], totals, count);
   }
 }
 

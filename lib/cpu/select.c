@@ -6,6 +6,7 @@ typedef struct index_job {
   int64_t slice_step;
   bool gathering;
   bool accumulating;
+  bool streaming;
 } index_job;
 
 static void move_run(const index_job *job, char *picked, int64_t picked_step, char *indexed,
@@ -18,6 +19,8 @@ static void move_run(const index_job *job, char *picked, int64_t picked_step, ch
     th_cpu_map_run(&add, (th_type[]){indexed_type, indexed_type, picked_type},
                    (char *[]){indexed, indexed, picked},
                    (int64_t[]){indexed_step, indexed_step, picked_step}, count);
+  } else if (job->streaming) {
+    th_cpu_loops->stream(picked, indexed, count * picked_step);
   } else if (job->gathering) {
     th_cpu_loops->cast[picked_type][indexed_type](picked, picked_step, indexed, indexed_step,
                                                   count);
@@ -28,8 +31,11 @@ static void move_run(const index_job *job, char *picked, int64_t picked_step, ch
 }
 
 /* Inlined with a constant size and direction, each element is one load and one store. */
-TH_INLINE void move_each(char *const *data, const int64_t *step, int64_t count, int64_t slice_step,
+TH_INLINE void move_each(char *const *data, const int64_t *step, int64_t count, const index_job *job,
                          int64_t bytes, bool gathering) {
+  const int64_t slice_step = job->slice_step;
+  /* No processor foresees these reads, but the next run's are likely to be near the same places. */
+  const int64_t next_run = job->plan->rank > 1 ? job->plan->step[1][2] : 0;
   char *picked = data[0];
   const char *index = data[1];
   char *slice = data[2];
@@ -37,16 +43,17 @@ TH_INLINE void move_each(char *const *data, const int64_t *step, int64_t count, 
 #pragma GCC unroll 4
   for (int64_t i = 0; i < count; i++) {
     char *indexed = slice + i * steps[2] + (*(const int64_t *)(index + i * steps[1]) - 1) * slice_step;
+    __builtin_prefetch(indexed + next_run);
     th_copy_element(gathering ? picked + i * steps[0] : indexed, gathering ? indexed : picked + i * steps[0], bytes);
   }
 }
 
 TH_INLINE void move_sized(const index_job *job, char *const *data, const int64_t *step, int64_t count, bool gathering) {
   switch (th_bytes(job->plan->type[0])) {
-    case 1: move_each(data, step, count, job->slice_step, 1, gathering); break;
-    case 2: move_each(data, step, count, job->slice_step, 2, gathering); break;
-    case 4: move_each(data, step, count, job->slice_step, 4, gathering); break;
-    default: move_each(data, step, count, job->slice_step, 8, gathering);
+    case 1: move_each(data, step, count, job, 1, gathering); break;
+    case 2: move_each(data, step, count, job, 2, gathering); break;
+    case 4: move_each(data, step, count, job, 4, gathering); break;
+    default: move_each(data, step, count, job, 8, gathering);
   }
 }
 
@@ -67,22 +74,28 @@ static void index_run(char *const *data, const int64_t *step, int64_t count, voi
 }
 
 void th_cpu_gather(const th_plan *plan, int64_t step) {
-  th_walk(plan, 1, index_run, &(index_job){plan, step, true, false});
+  const bool whole_slices = plan->step[0][1] == 0 && plan->step[0][2] == plan->step[0][0];
+  th_walk(plan, 1, index_run, &(index_job){plan, step, true, false, whole_slices && th_starts_streaming(plan)});
 }
 
 /* On one thread, as indices may repeat. */
 void th_cpu_scatter(const th_plan *plan, int64_t step, bool accumulate) {
-  th_walk_range(plan, 0, plan->count, index_run, &(index_job){plan, step, false, accumulate});
+  th_walk_range(plan, 0, plan->count, index_run, &(index_job){plan, step, false, accumulate, false});
 }
 
 typedef struct mask_job {
   char *packed;
   int64_t bytes;
   bool to_packed;
+  th_compress_loop *compress;
 } mask_job;
 
 static void mask_run(char *const *data, const int64_t *step, int64_t count, void *context) {
   mask_job job = *(mask_job *)context;
+  if (job.to_packed && job.compress != NULL && step[0] == job.bytes && step[1] == 1) {
+    ((mask_job *)context)->packed = job.compress(job.packed, data[0], data[1], count);
+    return;
+  }
   th_scalar nowhere = {0};
   for (int64_t i = 0; i < count; i++) {
     /* An unmarked element moves to `nowhere`: a branch on the mask would be mispredicted. */
@@ -101,5 +114,5 @@ static void mask_run(char *const *data, const int64_t *step, int64_t count, void
 
 void th_cpu_masked_move(const th_plan *plan, char *packed, bool to_packed) {
   th_walk_range(plan, 0, plan->count, mask_run,
-                &(mask_job){packed, th_bytes(plan->type[0]), to_packed});
+                &(mask_job){packed, th_bytes(plan->type[0]), to_packed, th_cpu_loops->compress[plan->type[0]]});
 }

@@ -1,4 +1,5 @@
 #include <omp.h>
+#include <stdatomic.h>
 
 #include "cpu/cpu.h"
 
@@ -80,6 +81,7 @@ static void walk_share(int64_t number, void *context) {
   const walk *job = context;
   th_walk_range(job->plan, th_share_start(job->plan->count, job->shares, number),
                 th_share_start(job->plan->count, job->shares, number + 1), job->run, job->context);
+  atomic_thread_fence(memory_order_seq_cst); /* Streamed writes are not otherwise ordered. */
 }
 
 void th_walk(const th_plan *plan, int64_t cost, th_run *run, void *context) {

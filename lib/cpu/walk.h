@@ -30,6 +30,9 @@ void th_walk_range(const th_plan *plan, int64_t begin, int64_t end, th_run *run,
 int64_t th_share_start(int64_t count, int64_t shares, int64_t number);
 /* Every position, split over threads where the plan allows and the cost deserves it. */
 void th_walk(const th_plan *plan, int64_t cost, th_run *run, void *context);
+/* Whether the result is better written past the cache, which saves reading it first. Ask once for
+ * a plan, just before it is walked. */
+bool th_starts_streaming(const th_plan *plan);
 /* The same for element-wise work that writes the first `written` operands. It goes in tiles where
  * the operands run across each other. */
 void th_walk_elements(const th_plan *plan, int written, th_run *run, void *context);

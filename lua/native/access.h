@@ -5,6 +5,8 @@
 #include <math.h>
 #include <th.h>
 
+#include "memory.h"
+
 #define TH_LUA_API static inline
 
 /* Numbers go back to Lua by value: the JIT may put off a read of memory until after the next call.
@@ -58,6 +60,9 @@ TH_LUA_API double th_lua_peek(const th_tensor *tensor, double i) {
 TH_LUA_API bool th_lua_poke(th_tensor *tensor, double i, double value) {
   return th_lua_poke_at(tensor, 1, i, 0, 0, 0, value);
 }
+
+/* Whether a collection may be due. The argument is torch.native.memory. */
+TH_LUA_API bool th_lua_is_pressed(void *memory) { return th_lua_growth(memory) > TH_LUA_LEAST_GROWTH; }
 
 /* The object behind a userdata of any kind. */
 TH_LUA_API void *th_lua_object(void *handle) { return *(void **)handle; }

@@ -4,23 +4,17 @@
  * object of its own it points at a placeholder, which is empty and cannot change. */
 #include <pthread.h>
 
+#include "memory.h"
 #include "native.h"
 
 typedef enum kind { TENSOR, STORAGE, GENERATOR, FILE_HANDLE, ALLOCATOR, KIND_COUNT } kind;
-
-/* One for each Lua state. */
-typedef struct pressure {
-  int64_t least_in_use; /* Since the last collection that `relieve` ran. */
-  int64_t new_handles;  /* Made since then, less those finalised. */
-  int64_t heap_kilobytes;
-} pressure;
 
 /* The first upvalue of a class's functions. The second is its metatable. */
 typedef struct binding {
   kind kind;
   th_type type;
   void *placeholder;
-  pressure *pressure;
+  th_lua_memory *memory;
 } binding;
 
 static void *placeholders[KIND_COUNT][TH_TYPE_COUNT];
@@ -49,7 +43,7 @@ static void release(const binding *class, void *object) {
     return;
   }
   switch (class->kind) {
-    case TENSOR: th_tensor_release(object); break;
+    case TENSOR: th_lua_drop_tensor(class->memory, object); break;
     case STORAGE: th_storage_release(object); break;
     case GENERATOR: th_generator_free(object); break;
     case FILE_HANDLE: th_file_free(object); break;
@@ -57,31 +51,10 @@ static void release(const binding *class, void *object) {
   }
 }
 
-/* The collector sees only the few bytes of a userdata. It knows nothing of the elements, and
- * finalises userdata more slowly than a loop can make them. So it is run once either has grown by
- * enough to pay for a collection, unless the program has stopped it. */
-static void relieve(lua_State *state, pressure *memory) {
-  const int64_t least_bytes = INT64_C(64) << 20U;
-  const int64_t least_handles = 4096;
-  const int64_t in_use = th_memory_in_use();
-  const int64_t growth = in_use - memory->least_in_use;
-  memory->least_in_use = growth < 0 ? in_use : memory->least_in_use;
-  const bool due = memory->new_handles > least_handles + memory->heap_kilobytes * 4 ||
-                   (growth > least_bytes && growth > memory->least_in_use / 2 &&
-                    growth > INT64_C(2048) * lua_gc(state, LUA_GCCOUNT, 0));
-  if (due && lua_gc(state, LUA_GCISRUNNING, 0)) {
-    const int64_t before = memory->new_handles;
-    lua_gc(state, LUA_GCCOLLECT, 0);
-    /* Finalised userdata, at sixteen a kilobyte, stay in the heap until the next collection. */
-    const int64_t heap = lua_gc(state, LUA_GCCOUNT, 0) - (before - memory->new_handles) / 16;
-    *memory = (pressure){th_memory_in_use(), 0, heap > 0 ? heap : 0};
-  }
-}
-
 static void **push_handle(lua_State *state, const binding *class) {
   void **handle = lua_newuserdata(state, sizeof *handle);
   *handle = class->placeholder;
-  class->pressure->new_handles++;
+  class->memory->new_handles++;
   lua_pushvalue(state, lua_upvalueindex(2));
   lua_setmetatable(state, -2);
   return handle;
@@ -95,7 +68,7 @@ static const binding *class_of(lua_State *state) {
 static void start_empty(lua_State *state, const binding *class, void **handle) {
   th_tensor *tensor = NULL;
   if (class->kind == TENSOR) {
-    if (th_tensor_new(&tensor, class->type, th_cpu()) != TH_OK) {
+    if (th_lua_take_tensor(class->memory, &tensor, class->type) != TH_OK) {
       luaL_error(state, "%s", th_last_error());
     }
     *handle = tensor;
@@ -104,8 +77,21 @@ static void start_empty(lua_State *state, const binding *class, void **handle) {
 
 static int create(lua_State *state) {
   const binding *class = class_of(state);
-  relieve(state, class->pressure);
+  th_lua_relieve(state, class->memory);
   start_empty(state, class, push_handle(state, class));
+  return 1;
+}
+
+/* createMany(count): a list of new userdata. */
+static int create_many(lua_State *state) {
+  const binding *class = class_of(state);
+  const int count = luaL_checkint(state, 1);
+  th_lua_relieve(state, class->memory);
+  lua_createtable(state, count, 0);
+  for (int i = 1; i <= count; i++) {
+    start_empty(state, class, push_handle(state, class));
+    lua_rawseti(state, -2, i);
+  }
   return 1;
 }
 
@@ -123,7 +109,7 @@ static int finalise(lua_State *state) {
   void **handle = own_handle(state);
   void *object = *handle;
   *handle = class->placeholder;
-  class->pressure->new_handles -= class->pressure->new_handles > 0;
+  class->memory->new_handles -= class->memory->new_handles > 0;
   release(class, object);
   return 0;
 }
@@ -175,22 +161,9 @@ static int adopt(lua_State *state) {
   return 1;
 }
 
-static pressure *pressure_of(lua_State *state) {
-  static const char key[] = "torch.native.pressure";
-  lua_getfield(state, LUA_REGISTRYINDEX, key);
-  pressure *memory = lua_touserdata(state, -1);
-  lua_pop(state, 1);
-  if (memory == NULL) {
-    memory = lua_newuserdata(state, sizeof *memory);
-    *memory = (pressure){th_memory_in_use(), 0, 0};
-    lua_setfield(state, LUA_REGISTRYINDEX, key);
-  }
-  return memory;
-}
-
 int th_lua_bind(lua_State *state) {
   static const char *const kinds[] = {"tensor", "storage", "generator", "file", "allocator", NULL};
-  static const luaL_Reg functions[] = {{"create", create}, {"finalise", finalise},
+  static const luaL_Reg functions[] = {{"create", create}, {"createMany", create_many}, {"finalise", finalise},
                                        {"retain", retain}, {"free", free_reference},
                                        {"adopt", adopt},   {NULL, NULL}};
   static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -202,7 +175,7 @@ int th_lua_bind(lua_State *state) {
   if (!placeholders_ready) {
     return luaL_error(state, "torch cannot start: %s", th_last_error());
   }
-  pressure *memory = pressure_of(state);
+  th_lua_memory *memory = th_lua_push_memory(state);
   lua_newtable(state);
   *(binding *)lua_newuserdata(state, sizeof(binding)) =
       (binding){chosen, (th_type)type, placeholders[chosen][type], memory};

@@ -5,6 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "memory.h"
 #include "native.h"
 
 static double seconds_on(clockid_t clock) {
@@ -41,6 +42,8 @@ int luaopen_torch_native(lua_State *state) {
                                        {"isTerminal", is_terminal},
                                        {NULL, NULL}};
   luaL_newlib(state, functions);
+  th_lua_push_memory(state);
+  lua_setfield(state, -2, "memory");
   Dl_info module;
   if (dladdr(functions, &module) == 0) {
     return luaL_error(state, "torch.native cannot find its own file");

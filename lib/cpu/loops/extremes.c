@@ -14,52 +14,71 @@ TH_INLINE th_vector oriented(th_vector a, bool least) {
 #endif
 }
 
-TH_INLINE th_vector higher(th_vector a, th_vector b) { return th_blend(a > b, a, b); }
+/* Either, if one is NaN. */
+TH_INLINE th_vector higher(th_vector a, th_vector b) {
+#if TH_REAL_BITS && TH_VECTOR_BYTES == 64
+  return BY_WIDTH(_mm512_max_ps, _mm512_max_pd)(a, b);
+#elif TH_REAL_BITS && TH_VECTOR_BYTES == 32
+  return BY_WIDTH(_mm256_max_ps, _mm256_max_pd)(a, b);
+#else
+  return th_blend(a > b, a, b);
+#endif
+}
 
-/* The highest in each lane of up to a GROUP of elements. NaNs are only noted. */
-TH_INLINE th_vector group_top(const th_element *x, int64_t count, bool least, th_mask *nans) {
+/* The highest in each lane of up to a GROUP of elements. A NaN among them shows in `sum`. */
+TH_INLINE th_vector group_top(const th_element *x, int64_t count, bool least, th_vector *sum) {
   th_vector top = th_splat(TH_LOWEST);
-  TH_EACH_VECTOR(count, const th_vector next = oriented(th_load_lanes(x + at, lanes), least);
-                 *nans |= th_is_nan(next);
-                 top = at == 0 ? th_only(lanes, next, TH_LOWEST)
-                               : higher(th_only(lanes, next, TH_LOWEST), top));
+  th_vector own = {0};
+  TH_EACH_VECTOR(count, const th_vector next = th_load_lanes(x + at, lanes);
+                 const th_vector ranked = th_only(lanes, oriented(next, least), TH_LOWEST);
+                 own = at == 0 ? next : own + next; top = at == 0 ? ranked : higher(ranked, top));
+  *sum += own;
   return top;
 }
 
-/* The first element that is `wanted` or NaN. There is one. */
+/* The first element that is NaN or equals `wanted`, or else `count`. */
 TH_INLINE int64_t find(const th_element *x, int64_t count, bool least, th_element wanted) {
   TH_EACH_VECTOR(count, const th_vector next = oriented(th_load_lanes(x + at, lanes), least);
                  const uint64_t found = th_lane_bits((next == wanted) | th_is_nan(next));
                  if (found != 0) { return at + __builtin_ctzll(found); });
-  return 0;
+  return count;
+}
+
+TH_INLINE th_vector highest_everywhere(th_vector a) {
+#pragma GCC unroll 4
+  for (int bit = 1; bit < TH_LANES; bit *= 2) {
+    a = higher(a, th_shuffle(a, a, th_lane_positions() ^ bit));
+  }
+  return a;
 }
 
 TH_INLINE int64_t locate(const th_element *x, int64_t count, bool least) {
   th_vector best = th_splat(TH_LOWEST);
+  th_vector sum = {0};
   th_mask where = {0}; /* The start of the group in which each lane's best first stands. */
   th_mask here = {0};
-  th_mask nans = {0};
   for (int64_t at = 0; at < count; at += GROUP, here += GROUP) {
-    const th_vector top = at + GROUP <= count ? group_top(x + at, GROUP, least, &nans)
-                                              : group_top(x + at, count - at, least, &nans);
+    const th_vector top = at + GROUP <= count ? group_top(x + at, GROUP, least, &sum)
+                                              : group_top(x + at, count - at, least, &sum);
     where = (th_mask)th_blend(top > best, (th_vector)here, (th_vector)where);
     best = higher(top, best);
   }
 #if TH_REAL_BITS
-  if (th_lane_bits(nans) != 0) {
-    return find(x, count, least, NAN);
+  const int64_t nan = th_lane_bits(th_is_nan(sum)) != 0 ? find(x, count, least, NAN) : count;
+  if (nan < count) {
+    return nan;
   }
 #endif
-  th_vector top = best;
-#pragma GCC unroll 4
-  for (int bit = 1; bit < TH_LANES; bit *= 2) {
-    top = higher(top, th_shuffle(top, top, th_lane_positions() ^ bit));
-  }
+  const th_vector top = highest_everywhere(best);
   int64_t first = count;
   for (uint64_t lanes = th_lane_bits(best == top); lanes != 0; lanes &= lanes - 1) {
     first = th_smaller(first, where[__builtin_ctzll(lanes)]);
   }
-  return first + find(x + first, count - first, least, top[0]);
+  /* Where in the group, without a branch that would be mispredicted. */
+  uint64_t found = 0;
+  TH_EACH_VECTOR(th_smaller(GROUP, count - first),
+                 found |= th_lane_bits(oriented(th_load_lanes(x + first + at, lanes), least) == top) << at);
+  return first + __builtin_ctzll(found);
 }
 
 static int64_t locate_either(const void *x, int64_t count, bool least) {

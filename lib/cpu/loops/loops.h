@@ -5,6 +5,8 @@
 
 #include "core/kernels.h"
 
+enum { TH_LINE_BYTES = 64 };
+
 typedef void th_cast_loop(char *to, int64_t to_step, const char *from, int64_t from_step,
                           int64_t count);
 
@@ -15,6 +17,9 @@ typedef void th_map_loop(void *result, const void *const *inputs, int64_t count,
 /* Element j of line i of `from` becomes element i of line j of `to`. The steps are between lines. */
 typedef void th_transpose_loop(char *to, int64_t to_step, const char *from, int64_t from_step,
                                int64_t lines, int64_t length);
+
+/* Packs the elements whose marks are not zero, and returns where they end. */
+typedef char *th_compress_loop(char *to, const char *from, const char *marks, int64_t count);
 
 /* Takes the first matrix of each batch. The rows of the result are packed. The room is aligned, and
  * holds `b` in rows of whole cache lines or else has TH_PRODUCT_ROOM bytes. */
@@ -36,7 +41,8 @@ typedef struct th_extreme_loops {
   int64_t (*skip)(const void *elements, int64_t count, const void *bound, bool least);
 } th_extreme_loops;
 
-enum { TH_MANY_ROWS = 8 };
+/* Memory answers this many streams faster than one. */
+enum { TH_MANY_ROWS = 4 };
 
 /* Packed elements that a reduction takes in. */
 typedef struct th_terms {
@@ -44,17 +50,17 @@ typedef struct th_terms {
   const void *b;
   int64_t count;
   double number;
-  /* For `merge`: there are TH_MANY_ROWS of `a` and of `b`, so many bytes apart. */
+  /* There are TH_MANY_ROWS of `a`, of `b` and of the running totals, so many bytes apart. */
   bool many_rows;
-  int64_t row_steps[2];
+  int64_t row_steps[2], running_step;
 } th_terms;
 
 typedef struct th_reduction_loops {
   void (*start)(th_scalar *totals, int64_t count);
   void (*join)(th_scalar *total, th_scalar part);
-  /* Takes all the terms into one total. */
+  /* Takes each row into a total of its own. */
   void (*fold)(th_scalar *total, const th_terms *terms);
-  /* Takes each term of a row into a total of its own. */
+  /* Takes each column into a total of its own. */
   void (*merge)(th_scalar *totals, const th_terms *terms);
   /* Like fold, and writes the total after each term, in the terms' type. */
   void (*prefix)(th_scalar *total, const th_terms *terms, void *running);
@@ -73,12 +79,13 @@ typedef struct th_layer_loops {
 
 typedef struct th_loops {
   const char *level;
-  /* Copies whole cache lines past the cache, to an aligned place. NULL if the level cannot. */
+  /* Copies past the cache. NULL if the level cannot. */
   void (*stream)(char *to, const char *from, int64_t bytes);
   th_cast_loop *const (*cast)[TH_TYPE_COUNT];      /* [to][from] */
   th_map_loop *const *map[TH_TYPE_COUNT];          /* [compute type][formula] */
   th_map_loop *const *flag[TH_TYPE_COUNT];         /* The same for comparisons into bytes. */
   th_transpose_loop *transpose[TH_TYPE_COUNT];     /* NULL for types of under 4 bytes. */
+  th_compress_loop *compress[TH_TYPE_COUNT];       /* Likewise. */
   th_product_loop *product[TH_TYPE_COUNT];         /* [Float, Double or Long] */
   const th_extreme_loops *extremes[TH_TYPE_COUNT]; /* [Float, Double or Long] */
   th_sample_loop *sample;

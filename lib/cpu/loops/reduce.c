@@ -23,7 +23,9 @@ TH_INLINE th_vector widen(const void *array, int64_t at, int64_t count) {
     memcpy(&narrow, &bytes, sizeof narrow);
   }
   /* GCC would convert floats in two halves. */
-#if TH_VECTOR_BYTES == 32 && TH_SOURCE_BITS == 32
+#if TH_VECTOR_BYTES == 64 && TH_SOURCE_BITS == 32
+  return _mm512_cvtps_pd(narrow);
+#elif TH_VECTOR_BYTES == 32 && TH_SOURCE_BITS == 32
   return _mm256_cvtps_pd(narrow);
 #else
   return __builtin_convertvector(narrow, th_vector);
@@ -66,69 +68,105 @@ TH_INLINE void join(reduction rule, th_scalar *total, th_scalar part) {
            sizeof *total);
 }
 
-TH_INLINE void fold(reduction rule, th_scalar *total, th_terms terms) {
-  /* Enough chains to hide the latency of an addition. */
-  enum { CHAINS = 8, STRIDE = CHAINS * TH_LANES };
-  const th_vector identity = th_splat(rule.identity);
-  th_vector sum = identity;
-  int64_t at = 0;
-  if (terms.count >= STRIDE) {
-    th_vector chains[CHAINS];
-    for (int c = 0; c < CHAINS; c++) {
-      chains[c] = identity;
-    }
-    for (; at + STRIDE <= terms.count; at += STRIDE) {
-#pragma GCC unroll 8
-      for (int64_t c = 0; c < CHAINS; c++) {
-        chains[c] = combine_widened(rule, chains[c], term_at(rule, &terms, at + c * TH_LANES, TH_LANES));
-      }
-    }
-#pragma GCC unroll 8
-    for (int64_t c = CHAINS - 1; c > 0; c--) {
-      chains[(c - 1) / 2] = rule.combine(chains[(c - 1) / 2], chains[c]);
-    }
-    sum = chains[0];
-  }
-  for (; at < terms.count; at += TH_LANES) {
-    const int64_t count = terms.count - at < TH_LANES ? terms.count - at : TH_LANES;
-    sum = rule.combine(sum, th_only(count, term_at(rule, &terms, at, count), rule.identity));
-  }
-  th_vector result = total_in_every_lane(total);
-  for (int i = 0; i < TH_LANES; i++) {
-    result = rule.combine(result, th_splat(sum[i]));
-  }
-  th_write(total, result, sizeof *total);
+TH_INLINE th_terms row_of(reduction rule, const th_terms *terms, int64_t row) {
+  return (th_terms){.a = (const char *)terms->a + row * terms->row_steps[0],
+                    .b = rule.tensors > 1 ? (const char *)terms->b + row * terms->row_steps[1] : NULL,
+                    .number = terms->number};
 }
 
-/* Several rows at a time, so that the totals are read and written less often. */
-TH_INLINE void merge_rows(reduction rule, th_scalar *totals, th_terms terms, int rows) {
-  TH_EACH_VECTOR(terms.count, th_vector sum = th_load_lanes(totals + at, lanes);
-    _Pragma("GCC unroll 8") for (int64_t row = 0; row < rows; row++) {
-      const th_terms one = {.a = (const char *)terms.a + row * terms.row_steps[0],
-                            .b = rule.tensors > 1 ? (const char *)terms.b + row * terms.row_steps[1] : NULL,
-                            .number = terms.number};
-      sum = combine_widened(rule, sum, term_at(rule, &one, at, lanes));
+/* Enough chains, shared among the rows, to hide the latency of an addition. */
+TH_INLINE void fold_rows(reduction rule, th_scalar *totals, th_terms terms, int rows) {
+  enum { CHAINS = 8 };
+  const int64_t stride = CHAINS / rows * (int64_t)TH_LANES;
+  th_vector chains[CHAINS];
+  int64_t at = 0;
+#pragma GCC unroll 8
+  for (int c = 0; c < CHAINS; c++) {
+    chains[c] = th_splat(rule.identity);
+  }
+  for (; at + stride <= terms.count; at += stride) {
+#pragma GCC unroll 8
+    for (int64_t c = 0; c < CHAINS; c++) {
+      const th_terms row = row_of(rule, &terms, c % rows);
+      chains[c] = combine_widened(rule, chains[c], term_at(rule, &row, at + c / rows * TH_LANES, TH_LANES));
     }
-    th_store_lanes(totals + at, lanes, sum));
+  }
+#pragma GCC unroll 3
+  for (int half = CHAINS / 2; half >= rows && at > 0; half /= 2) {
+#pragma GCC unroll 4
+    for (int c = 0; c < half; c++) {
+      chains[c] = rule.combine(chains[c], chains[c + half]);
+    }
+  }
+#pragma GCC unroll 4
+  for (int r = 0; r < rows; r++) {
+    const th_terms row = row_of(rule, &terms, r);
+    th_vector sum = chains[r];
+    for (int64_t next = at; next < terms.count; next += TH_LANES) {
+      const int64_t lanes = th_smaller(TH_LANES, terms.count - next);
+      sum = rule.combine(sum, th_only(lanes, term_at(rule, &row, next, lanes), rule.identity));
+    }
+#pragma GCC unroll 3
+    for (int bit = TH_LANES / 2; bit > 0; bit /= 2) {
+      sum = rule.combine(sum, th_shuffle(sum, sum, th_lane_positions() ^ bit));
+    }
+    th_write(totals + r, rule.combine(total_in_every_lane(totals + r), sum), sizeof *totals);
+  }
+}
+
+TH_INLINE void fold(reduction rule, th_scalar *totals, th_terms terms) {
+  if (terms.many_rows) {
+    fold_rows(rule, totals, terms, TH_MANY_ROWS);
+  } else {
+    fold_rows(rule, totals, terms, 1);
+  }
+}
+
+TH_INLINE void merge_at(reduction rule, th_scalar *totals, const th_terms *terms, int rows, int64_t at, int64_t lanes) {
+  th_vector sum = th_load_lanes(totals + at, lanes);
+#pragma GCC unroll 4
+  for (int r = 0; r < rows; r++) {
+    const th_terms row = row_of(rule, terms, r);
+    sum = combine_widened(rule, sum, term_at(rule, &row, at, lanes));
+  }
+  th_store_lanes(totals + at, lanes, sum);
 }
 
 TH_INLINE void merge(reduction rule, th_scalar *totals, th_terms terms) {
   if (terms.many_rows) {
-    merge_rows(rule, totals, terms, TH_MANY_ROWS);
+    TH_EACH_VECTOR(terms.count, merge_at(rule, totals, &terms, TH_MANY_ROWS, at, lanes));
   } else {
-    merge_rows(rule, totals, terms, 1);
+    TH_EACH_VECTOR(terms.count, merge_at(rule, totals, &terms, 1, at, lanes));
   }
 }
 
-TH_INLINE void prefix(reduction rule, th_scalar *total, th_terms terms, source *running) {
-  th_vector sum = total_in_every_lane(total);
+/* The rows' chains of additions run side by side. */
+TH_INLINE void prefix_rows(reduction rule, th_scalar *totals, th_terms terms, char *running, int rows) {
+  th_vector sums[TH_MANY_ROWS];
 #pragma GCC unroll 4
-  for (int64_t at = 0; at < terms.count; at++) {
-    const th_vector a = th_splat((th_element)((const source *)terms.a)[at]);
-    sum = rule.combine(sum, rule.term(a, a, th_splat((th_element)terms.number)));
-    running[at] = (source)sum[0];
+  for (int r = 0; r < rows; r++) {
+    sums[r] = total_in_every_lane(totals + r);
   }
-  th_write(total, sum, sizeof *total);
+  for (int64_t at = 0; at < terms.count; at++) {
+#pragma GCC unroll 4
+    for (int r = 0; r < rows; r++) {
+      const th_vector a = {((const source *)row_of(rule, &terms, r).a)[at]};
+      sums[r] = rule.combine(sums[r], rule.term(a, a, th_splat((th_element)terms.number)));
+      ((source *)(running + r * terms.running_step))[at] = (source)sums[r][0];
+    }
+  }
+#pragma GCC unroll 4
+  for (int r = 0; r < rows; r++) {
+    th_write(totals + r, sums[r], sizeof *totals);
+  }
+}
+
+TH_INLINE void prefix(reduction rule, th_scalar *totals, th_terms terms, char *running) {
+  if (terms.many_rows) {
+    prefix_rows(rule, totals, terms, running, TH_MANY_ROWS);
+  } else {
+    prefix_rows(rule, totals, terms, running, 1);
+  }
 }
 
 #define REDUCTION_LOOPS(name, tensors, identity, combine, term)                                 \

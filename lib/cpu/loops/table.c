@@ -67,8 +67,20 @@ static th_cast_loop *const casts[TH_TYPE_COUNT][TH_TYPE_COUNT] = {EACH_PAIR(CAST
 
 #ifdef __AVX2__
 static void stream(char *to, const char *from, int64_t bytes) {
-  for (int64_t at = 0; at < bytes; at += 32) {
+  int64_t at = th_smaller(bytes, (int64_t)(-(uintptr_t)to % TH_LINE_BYTES));
+  if (at > 0) {
+    memcpy(to, from, (size_t)at);
+  }
+  for (; at + TH_LINE_BYTES <= bytes; at += TH_LINE_BYTES) {
+#ifdef __AVX512F__
+    _mm512_stream_si512((void *)(to + at), _mm512_loadu_si512(from + at));
+#else
     _mm256_stream_si256((void *)(to + at), _mm256_loadu_si256((const void *)(from + at)));
+    _mm256_stream_si256((void *)(to + at + 32), _mm256_loadu_si256((const void *)(from + at + 32)));
+#endif
+  }
+  if (at < bytes) {
+    memcpy(to + at, from + at, (size_t)(bytes - at));
   }
 }
 #endif
@@ -81,6 +93,8 @@ static void stream(char *to, const char *from, int64_t bytes) {
 #define EXACT_TYPES(name) OF(name, LONG), OF(name, FLOAT), OF(name, DOUBLE)
 #define BY_EXACT_TYPE(name) \
   {[TH_LONG] = OF(name, LONG), [TH_FLOAT] = OF(name, FLOAT), [TH_DOUBLE] = OF(name, DOUBLE)}
+#define BY_WIDTH(name) \
+  {[TH_INT] = OF(name, INT), [TH_FLOAT] = OF(name, INT), [TH_LONG] = OF(name, LONG), [TH_DOUBLE] = OF(name, LONG)}
 
 typedef th_map_loop *const map_table[];
 typedef const th_reduction_loops reduction_table[];
@@ -91,6 +105,7 @@ extern extreme_table EXACT_TYPES(extreme_loops);
 extern const th_layer_loops OF(layer_loops, FLOAT), OF(layer_loops, DOUBLE);
 th_product_loop EXACT_TYPES(product);
 th_transpose_loop OF(transpose, INT), OF(transpose, LONG);
+th_compress_loop OF(compress, INT), OF(compress, LONG);
 th_sample_loop OF(sample, DOUBLE);
 
 const th_loops TH_TABLE(th_loops, ALL) = {
@@ -101,7 +116,8 @@ const th_loops TH_TABLE(th_loops, ALL) = {
     .cast = casts,
     .map = BY_TYPE(map_loops),
     .flag = BY_TYPE(flag_loops),
-    .transpose = {[TH_INT] = OF(transpose, INT), [TH_FLOAT] = OF(transpose, INT), [TH_LONG] = OF(transpose, LONG), [TH_DOUBLE] = OF(transpose, LONG)},
+    .transpose = BY_WIDTH(transpose),
+    .compress = BY_WIDTH(compress),
     .product = BY_EXACT_TYPE(product),
     .extremes = BY_EXACT_TYPE(extreme_loops),
     .sample = OF(sample, DOUBLE),

@@ -6,8 +6,7 @@
 
 #include "core/type.h"
 
-/* Floats widen to doubles at up to twice the rate in 256-bit registers. */
-#if defined(__AVX512F__) && TH_SOURCE_BITS != 32
+#if defined(__AVX512F__)
 #define TH_VECTOR_BYTES 64
 #elif defined(__AVX2__)
 #define TH_VECTOR_BYTES 32

@@ -12,6 +12,7 @@ local torch = require('torch.public')
 
 ---@class torch.Handles The functions that manage the userdata of one class.
 ---@field create fun(): any
+---@field createMany fun(count: integer): any[]
 ---@field adopt fun(address: number, trusted: boolean): any
 ---@field retain function
 ---@field free function
@@ -55,6 +56,25 @@ function types.defineHandleClass(name, kind, id, parent)
   return class, handles
 end
 
+---A call to a C function ends a compiled trace, so empty tensors are made many at a time.
+---@param handles torch.Handles
+---@return fun(): torch.Tensor
+local function tensorMaker(handles)
+  local BATCH, isPressed, memory = 64, C.th_lua_is_pressed, native.memory
+  local ready, left = {}, 0
+  return function()
+    if isPressed(memory) then
+      return handles.create()
+    elseif left == 0 then
+      ready = handles.createMany(BATCH)
+      left = BATCH
+    end
+    local tensor = ready[left]
+    ready[left], left = nil, left - 1
+    return tensor
+  end
+end
+
 for id = 0, C.TH_TYPE_COUNT - 1 do
   local name = ffi.string(C.th_type_name(id))
   local tensorClass, tensors = types.defineHandleClass(name .. 'Tensor', 'tensor', id)
@@ -65,7 +85,7 @@ for id = 0, C.TH_TYPE_COUNT - 1 do
     device = C.th_cpu(),
     tensorClass = tensorClass,
     storageClass = storageClass,
-    newTensor = tensors.create,
+    newTensor = tensorMaker(tensors),
     storageHandle = storages.create,
   }
   types.all[id + 1], types.all[name] = element, element

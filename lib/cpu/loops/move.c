@@ -1,4 +1,4 @@
-/* Transposing elements of one width, a square of vectors at a time, for one level. */
+/* Rearranging elements of one width, for one level. */
 #include "cpu/loops/loops.h"
 #include "cpu/loops/vector.h"
 
@@ -51,4 +51,33 @@ void TH_TABLE(th_transpose, TH_TYPE)(char *to, int64_t to_step, const char *from
       }
     }
   }
+}
+
+th_compress_loop TH_TABLE(th_compress, TH_TYPE);
+char *TH_TABLE(th_compress, TH_TYPE)(char *to, const char *from, const char *marks, int64_t count) {
+  const th_element *elements = (const th_element *)from;
+  th_element *next = (th_element *)to;
+#if TH_VECTOR_BYTES == 64
+  TH_EACH_VECTOR(count, const __m128i bytes = _mm_maskz_loadu_epi8((__mmask16)((1U << lanes) - 1), marks + at);
+                 const __mmask16 marked = _mm_test_epi8_mask(bytes, bytes);
+                 const __m512i all = (__m512i)th_load_lanes(elements + at, lanes);
+                 const int kept = __builtin_popcount(marked);
+                 const __mmask16 first = (__mmask16)((1U << kept) - 1);
+                 if (sizeof(th_element) == 4) {
+                   _mm512_mask_storeu_epi32(next, first, _mm512_maskz_compress_epi32(marked, all));
+                 } else {
+                   _mm512_mask_storeu_epi64(next, (__mmask8)first, _mm512_maskz_compress_epi64((__mmask8)marked, all));
+                 } next += kept);
+#else
+  /* An unmarked element is written too, where the next marked one will overwrite it. */
+  while (count > 0 && marks[count - 1] == 0) {
+    count--;
+  }
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; i++) {
+    *next = elements[i];
+    next += marks[i] != 0;
+  }
+#endif
+  return (char *)next;
 }

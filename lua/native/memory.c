@@ -1,0 +1,78 @@
+#include "memory.h"
+
+#ifdef __SANITIZE_ADDRESS__
+enum { MAX_SPARES = 0 }; /* A spare would hide its use after release. */
+#else
+enum { MAX_SPARES = 65536 };
+#endif
+
+/* A spare has no dimensions, so its first size links it to the next. */
+static th_tensor **link_of(th_tensor *spare) { return (th_tensor **)spare->size; }
+
+th_status th_lua_take_tensor(th_lua_memory *memory, th_tensor **tensor, th_type type) {
+  th_tensor *spare = memory->spares[type];
+  if (spare == NULL) {
+    return th_tensor_new(tensor, type, th_cpu());
+  }
+  memory->spares[type] = *link_of(spare);
+  memory->spare_count--;
+  *tensor = spare;
+  return TH_OK;
+}
+
+void th_lua_drop_tensor(th_lua_memory *memory, th_tensor *tensor) {
+  if (memory->closed || memory->spare_count >= MAX_SPARES || !th_tensor_recycle(tensor)) {
+    th_tensor_release(tensor);
+    return;
+  }
+  *link_of(tensor) = memory->spares[tensor->type];
+  memory->spares[tensor->type] = tensor;
+  memory->spare_count++;
+}
+
+static int close_memory(lua_State *state) {
+  th_lua_memory *memory = lua_touserdata(state, lua_upvalueindex(1));
+  memory->closed = true;
+  for (th_type type = 0; type < TH_TYPE_COUNT; type++) {
+    for (th_tensor *spare = NULL; memory->spares[type] != NULL; th_tensor_release(spare)) {
+      (void)th_lua_take_tensor(memory, &spare, type);
+    }
+  }
+  return 0;
+}
+
+th_lua_memory *th_lua_push_memory(lua_State *state) {
+  static const char key[] = "torch.native.memory";
+  lua_getfield(state, LUA_REGISTRYINDEX, key);
+  if (lua_isnil(state, -1)) {
+    lua_pop(state, 1);
+    *(th_lua_memory *)lua_newuserdata(state, sizeof(th_lua_memory)) = (th_lua_memory){.least_in_use = th_memory_in_use()};
+    lua_newtable(state);
+    lua_pushvalue(state, -2);
+    lua_pushcclosure(state, close_memory, 1);
+    lua_setfield(state, -2, "__gc");
+    lua_setmetatable(state, -2);
+    lua_pushvalue(state, -1);
+    lua_setfield(state, LUA_REGISTRYINDEX, key);
+  }
+  return lua_touserdata(state, -1);
+}
+
+/* The collector sees only the few bytes of a userdata. It knows nothing of the elements, and
+ * finalises userdata more slowly than a loop can make them. So it is run once either has grown by
+ * enough to pay for a collection, unless the program has stopped it. */
+void th_lua_relieve(lua_State *state, th_lua_memory *memory) {
+  const int64_t least_handles = 16384;
+  const int64_t growth = th_lua_growth(memory);
+  const bool due = memory->new_handles > least_handles + memory->heap_kilobytes * 4 ||
+                   (growth > TH_LUA_LEAST_GROWTH && growth > INT64_C(2048) * lua_gc(state, LUA_GCCOUNT, 0));
+  if (due && lua_gc(state, LUA_GCISRUNNING, 0)) {
+    const int64_t before = memory->new_handles;
+    lua_gc(state, LUA_GCCOLLECT, 0);
+    /* Finalised userdata, at sixteen a kilobyte, stay in the heap until the next collection. */
+    const int64_t heap = lua_gc(state, LUA_GCCOUNT, 0) - (before - memory->new_handles) / 16;
+    memory->least_in_use = th_memory_in_use();
+    memory->new_handles = 0;
+    memory->heap_kilobytes = heap > 0 ? heap : 0;
+  }
+}
