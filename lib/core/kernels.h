@@ -34,7 +34,7 @@ typedef struct th_fused_task {
 typedef struct th_reduce_task {
   th_reduction reduction;
   th_type type; /* Float, Double or Long: holds every input exactly. */
-  double number;
+  double numbers[2];
 } th_reduce_task;
 
 typedef struct th_order_task {

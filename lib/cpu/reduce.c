@@ -85,7 +85,7 @@ static void fold_long(const reduce_job *job, th_scalar *total, th_terms terms) {
   const int64_t step = length * th_bytes(job->task->type);
   th_scalar totals[TH_MANY_ROWS];
   job->loops->start(totals, TH_MANY_ROWS);
-  job->loops->fold(totals, &(th_terms){terms.a, terms.b, length, terms.number, true, {step, step}, 0});
+  job->loops->fold(totals, &(th_terms){terms.a, terms.b, length, terms.numbers, true, {step, step}, 0});
   for (int row = 0; row < TH_MANY_ROWS; row++) {
     job->loops->join(total, totals[row]);
   }
@@ -105,7 +105,7 @@ static void fold_run(const reduce_job *job, th_scalar *total, char *const *data,
   const th_plan *plan = job->plan;
   const bool packed = runs_are_packed(job, step);
   th_block blocks[2];
-  th_terms terms = {.number = job->task->number};
+  th_terms terms = {.numbers = job->task->numbers};
   for (int64_t done = 0; done < count; done += terms.count) {
     char *at[TH_FORMULA_OPERANDS] = {NULL};
     offset(at, plan, data, step, done);
@@ -132,7 +132,7 @@ static void merge_lanes(const reduce_job *job, char *const *data, const int64_t 
   th_block totals;
   th_block blocks[2];
   th_terms terms = {.count = count,
-                    .number = job->task->number,
+                    .numbers = job->task->numbers,
                     .row_steps = {plan->lane_step[1], plan->lane_step[plan->operands - 1]}};
   job->loops->start(totals.elements, count);
   for (int64_t done = 0; done < length;) {
@@ -151,7 +151,7 @@ static void merge_lanes(const reduce_job *job, char *const *data, const int64_t 
 /* Takes TH_MANY_ROWS packed lanes. With steps of 0 it takes one, to the same bits. */
 static void fold_together(const reduce_job *job, th_scalar *totals, char *const *data, const int64_t *step) {
   const int last = job->plan->operands - 1;
-  const th_terms terms = {data[1], data[last], job->plan->lane_size[1], job->task->number, true, {step[1], step[last]}, step[0]};
+  const th_terms terms = {data[1], data[last], job->plan->lane_size[1], job->task->numbers, true, {step[1], step[last]}, step[0]};
   if (job->scanning) {
     job->loops->prefix(totals, &terms, data[0]);
   } else {

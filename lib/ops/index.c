@@ -7,10 +7,7 @@ static th_status check_indices(int *axis, const th_tensor *tensor, int64_t dim,
   TH_TRY(th_usable(tensor));
   TH_TRY(th_axis_of(axis, tensor, dim));
   TH_TRY(th_expect_type("indices", indices, TH_LONG, tensor->device));
-  TH_TRY(th_usable(indices));
-  const double size = (double)tensor->size[*axis];
-  const bool valid = indices->rank > 0 && size < 0x1p53 && th_total(TH_REDUCTION_stray_count, indices, NULL, size).integer == 0;
-  return valid ? TH_OK : th_expect_within("indices", indices, 1, size);
+  return th_expect_within("indices", indices, 1, (double)tensor->size[*axis]);
 }
 
 static th_status check_index_vector(int *axis, const th_tensor *tensor, int64_t dim,

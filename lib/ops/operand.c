@@ -22,14 +22,11 @@ th_status th_expect_elements(const char *name, const th_tensor *tensor) {
 
 th_status th_expect_within(const char *name, const th_tensor *tensor, double low, double high) {
   TH_TRY(th_usable(tensor));
-  if (tensor->rank == 0) {
+  if (tensor->rank == 0 || th_is_within(tensor, low, high)) {
     return TH_OK;
   }
   const double least = th_total_value(TH_REDUCTION_min, tensor, NULL);
   const double most = th_total_value(TH_REDUCTION_max, tensor, NULL);
-  if (least >= low && most <= high) {
-    return TH_OK;
-  }
   return th_fail(TH_OUT_OF_RANGE, "%s: expected values from %.14g to %.14g, got %.14g", name, low,
                  high, least >= low ? most : least);
 }

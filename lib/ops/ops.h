@@ -52,6 +52,8 @@ void th_prepare_map(th_map_task *task, const th_formula *formula, th_type type, 
 th_status th_map(th_formula_id id, th_tensor *result, th_operands inputs, double s, double t);
 /* A reduction of usable operands of one shape that are not empty; `b` may be NULL. */
 th_scalar th_total(th_reduction reduction, const th_tensor *a, const th_tensor *b, double number);
+/* For integers, the bounds are whole. */
+bool th_is_within(const th_tensor *a, double low, double high);
 double th_total_value(th_reduction reduction, const th_tensor *a, const th_tensor *b);
 /* The same along `axis`, into a result of the reduced shape that overlaps neither. */
 void th_total_along(const th_tensor *result, th_reduction reduction, const th_tensor *a,

@@ -8,16 +8,26 @@ static th_reduce_task task_for(th_reduction reduction, const th_tensor *a, const
                           th_is_integer(a->type) ? TH_LONG
                           : doubles              ? TH_DOUBLE
                                                  : TH_FLOAT,
-                          number};
+                          {number, 0}};
+}
+
+static th_scalar total_of(const th_reduce_task *task, const th_tensor *a, const th_tensor *b) {
+  th_plan plan;
+  th_plan_build(&plan, TH_OPERANDS(a, b), TH_NO_AXIS, TH_ANY_ORDER);
+  th_scalar total;
+  th_kernels_of(a)->reduce_all(&plan, task, &total);
+  return total;
 }
 
 th_scalar th_total(th_reduction reduction, const th_tensor *a, const th_tensor *b, double number) {
   const th_reduce_task task = task_for(reduction, a, b, number);
-  th_plan plan;
-  th_plan_build(&plan, TH_OPERANDS(a, b), TH_NO_AXIS, TH_ANY_ORDER);
-  th_scalar total;
-  th_kernels_of(a)->reduce_all(&plan, &task, &total);
-  return total;
+  return total_of(&task, a, b);
+}
+
+bool th_is_within(const th_tensor *a, double low, double high) {
+  th_reduce_task task = task_for(TH_REDUCTION_outside_count, a, NULL, low);
+  task.numbers[1] = task.type == TH_LONG ? fmin(high, nextafter(0x1p63, 0)) : high;
+  return total_of(&task, a, NULL).integer == 0;
 }
 
 double th_total_value(th_reduction reduction, const th_tensor *a, const th_tensor *b) {

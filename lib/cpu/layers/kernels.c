@@ -3,7 +3,7 @@
 #include "cpu/layers/convolution.h"
 
 /* About what one element costs, in additions. */
-enum { SOFTMAX_COST = 4, NORMALISE_COST = 2, WINDOW_COST = 8 };
+enum { SOFTMAX_COST = 4, NORMALISE_COST = 2, WINDOW_COST = 2 };
 
 static void softmax_row(int64_t row, void *context) {
   const th_softmax_task *task = context;
@@ -72,8 +72,10 @@ static void normalise(const th_normalise_task *task) {
 typedef struct pool_job {
   const th_pool_task *task;
   int64_t shares;
-  int64_t room; /* The spans that one share works with. */
-  th_span *spans;
+  int64_t group;      /* The planes that are taken together. */
+  int64_t room_bytes; /* For one share: its spans, and from `spans_bytes` what its loop needs. */
+  int64_t spans_bytes;
+  char *room;
 } pool_job;
 
 static void find_spans(th_span *const *spans, const th_pool_task *task, int64_t plane) {
@@ -91,28 +93,36 @@ static void find_spans(th_span *const *spans, const th_pool_task *task, int64_t 
 static void pool_share(int64_t number, void *context) {
   const pool_job *job = context;
   const th_pool_task *task = job->task;
-  th_span *spans[TH_MAX_WINDOW_AXES] = {job->spans + number * job->room};
+  char *room = job->room + number * job->room_bytes;
+  th_span *spans[TH_MAX_WINDOW_AXES] = {(th_span *)room};
   for (int i = 1; i < TH_MAX_WINDOW_AXES; i++) {
     spans[i] = spans[i - 1] + task->windows[i - 1].positions;
   }
   const int64_t first = th_share_start(task->planes, job->shares, number);
-  for (int64_t plane = first; plane < th_share_start(task->planes, job->shares, number + 1);
-       plane++) {
+  const int64_t end = th_share_start(task->planes, job->shares, number + 1);
+  for (int64_t plane = first; plane < end; plane += job->group) {
     if (plane == first || task->offsets != NULL) {
       find_spans(spans, task, plane);
     }
-    th_cpu_loops->layers[task->type]->max_pool(task, plane, (const th_span *const *)spans);
+    th_cpu_loops->layers[task->type]->max_pool(task, plane, th_smaller(job->group, end - plane), (const th_span *const *)spans, room + job->spans_bytes, th_cpu_loops->transpose[task->type]);
   }
 }
 
 static th_status max_pool(const th_pool_task *task) {
+  enum { FEW_PLANES = 4 };
+  if (task->extent >= INT32_MAX) {
+    return th_fail(TH_UNSUPPORTED, "input: expected planes of under 2^31 elements");
+  }
   const int threads = th_threads_for(task->planes, task->extent * WINDOW_COST);
-  const int64_t room =
-      task->windows[0].positions + task->windows[1].positions + task->windows[2].positions;
+  const bool grouped = task->offsets == NULL && task->planes / threads >= FEW_PLANES;
+  const int64_t bytes = th_bytes(task->type);
+  const int64_t spans = task->windows[0].positions + task->windows[1].positions + task->windows[2].positions;
+  const int64_t span_lines = spans * (int64_t)sizeof(th_span) / TH_LINE_BYTES + 1;
+  const int64_t lines = span_lines + (grouped ? task->extent + 3 * task->positions : task->positions * bytes / TH_LINE_BYTES + 1);
   TH_SCRATCH(scratch);
-  TH_TRY(th_allocate(scratch, TH_SHAPE(threads, room, sizeof(th_span))));
+  TH_TRY(th_allocate(scratch, TH_SHAPE(threads, lines, TH_LINE_BYTES)));
   th_parallel(threads, threads, pool_share,
-              &(pool_job){task, threads, room, (th_span *)th_first(scratch)});
+              &(pool_job){task, threads, grouped ? TH_LINE_BYTES / bytes : 1, lines * TH_LINE_BYTES, span_lines * TH_LINE_BYTES, th_first(scratch)});
   return TH_OK;
 }
 

@@ -18,6 +18,8 @@ TH_INLINE th_vector oriented(th_vector a, bool least) {
 TH_INLINE th_vector higher(th_vector a, th_vector b) {
 #if TH_REAL_BITS && TH_VECTOR_BYTES == 64
   return BY_WIDTH(_mm512_max_ps, _mm512_max_pd)(a, b);
+#elif TH_VECTOR_BYTES == 64
+  return (th_vector)_mm512_max_epi64((__m512i)a, (__m512i)b);
 #elif TH_REAL_BITS && TH_VECTOR_BYTES == 32
   return BY_WIDTH(_mm256_max_ps, _mm256_max_pd)(a, b);
 #else

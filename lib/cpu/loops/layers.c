@@ -132,40 +132,66 @@ static void normalise_gradient(const th_normalise_task *task, int64_t channel) {
   }
 }
 
+/* The greatest of a window in each of `width` interleaved planes, and its position from 1. */
 typedef struct maximum {
-  th_element value;
-  int64_t at;
+  th_vector value;
+  th_mask at;
 } maximum;
 
 /* `line` is where a row of the plane starts. */
-TH_INLINE void take_row(maximum *best, const th_element *plane, int64_t line, th_span span,
-                        int64_t dilation) {
+TH_INLINE void take_row(maximum *best, const th_element *planes, int64_t width, int64_t line, th_span span, int64_t dilation) {
   for (int64_t k = 0, at = line + span.first; k < span.count; k++, at += dilation) {
-    const bool wins = best->at < 0 || (!(plane[at] <= best->value) && !isnan(best->value));
-    best->value = wins ? plane[at] : best->value;
-    best->at = wins ? at : best->at;
+    const th_vector next = th_load_lanes(planes + at * width, width);
+    const th_mask wins = (best->at == 0) | (~(next <= best->value) & ~th_is_nan(best->value));
+    best->value = th_blend(wins, next, best->value);
+    best->at = (th_mask)th_blend(wins, (th_vector)((th_mask){0} + (th_lane)(at + 1)), (th_vector)best->at);
   }
 }
 
-static void max_pool(const th_pool_task *task, int64_t plane, const th_span *const *spans) {
-  const th_window *windows = task->windows;
-  const th_element *x = (const th_element *)task->source + plane * task->extent;
-  th_element *y = (th_element *)task->result + plane * task->positions;
-  int64_t *indices = task->indices + plane * task->positions;
-  for (int64_t row = 0; row < windows[0].positions * windows[1].positions; row++) {
-    const th_span depth = spans[0][row / windows[1].positions];
-    const th_span height = spans[1][row % windows[1].positions];
-    for (int64_t column = 0; column < windows[2].positions; column++) {
-      maximum best = {TH_LOWEST, -1};
+TH_INLINE void pool_interleaved(th_element *y, th_lane *positions, const th_element *x, int64_t width, const th_window *windows, const th_span *const *spans) {
+  const th_window w[] = {windows[0], windows[1], windows[2]};
+  const th_span *columns = spans[2];
+  for (int64_t row = 0; row < w[0].positions * w[1].positions; row++) {
+    const th_span depth = spans[0][row / w[1].positions];
+    const th_span height = spans[1][row % w[1].positions];
+    for (int64_t column = 0; column < w[2].positions; column++, y += width, positions += width) {
+      maximum best = {th_splat(TH_LOWEST), {0}};
       for (int64_t t = 0; t < depth.count; t++) {
-        const int64_t sheet = (depth.first + t * windows[0].dilation) * windows[1].extent;
+        const int64_t sheet = (depth.first + t * w[0].dilation) * w[1].extent;
         for (int64_t h = 0; h < height.count; h++) {
-          take_row(&best, x, (sheet + height.first + h * windows[1].dilation) * windows[2].extent,
-                   spans[2][column], windows[2].dilation);
+          take_row(&best, x, width, (sheet + height.first + h * w[1].dilation) * w[2].extent, columns[column], w[2].dilation);
         }
       }
-      *y++ = best.value;
-      *indices++ = best.at + 1;
+      th_store_lanes(y, width, best.value);
+      th_store_lanes(positions, width, (th_vector)best.at);
+    }
+  }
+}
+
+/* Planes have their windows in the same places, so each takes one lane of the vectors. */
+static void max_pool(const th_pool_task *task, int64_t first, int64_t planes, const th_span *const *spans, void *room, th_transpose_loop *transpose) {
+  const int64_t bytes = sizeof(th_element);
+  const int64_t count = task->positions;
+  for (int64_t plane = first; plane < first + planes; plane += TH_LANES) {
+    const int64_t lanes = th_smaller(TH_LANES, first + planes - plane);
+    const th_element *x = (const th_element *)task->source + plane * task->extent;
+    th_element *y = (th_element *)task->result + plane * count;
+    th_lane *positions = room;
+    if (planes == 1) {
+      pool_interleaved(y, positions, x, 1, task->windows, spans);
+    } else {
+      th_lane *mixed_positions = positions + count * TH_LANES;
+      th_element *mixed_y = (th_element *)mixed_positions + count * TH_LANES;
+      th_element *mixed_x = mixed_y + count * TH_LANES;
+      memset(mixed_x, 0, lanes < TH_LANES ? (size_t)task->extent * TH_VECTOR_BYTES : 0);
+      transpose((char *)mixed_x, TH_VECTOR_BYTES, (const char *)x, task->extent * bytes, lanes, task->extent);
+      pool_interleaved(mixed_y, mixed_positions, mixed_x, TH_LANES, task->windows, spans);
+      transpose((char *)y, count * bytes, (char *)mixed_y, TH_VECTOR_BYTES, count, lanes);
+      transpose((char *)positions, count * bytes, (char *)mixed_positions, TH_VECTOR_BYTES, count, lanes);
+    }
+    int64_t *indices = task->indices + plane * count;
+    for (int64_t i = 0; i < lanes * count; i++) {
+      indices[i] = positions[i];
     }
   }
 }

@@ -49,7 +49,7 @@ typedef struct th_terms {
   const void *a;
   const void *b;
   int64_t count;
-  double number;
+  const double *numbers;
   /* There are TH_MANY_ROWS of `a`, of `b` and of the running totals, so many bytes apart. */
   bool many_rows;
   int64_t row_steps[2], running_step;
@@ -71,8 +71,9 @@ typedef struct th_layer_loops {
   void (*softmax)(const th_softmax_task *task, int64_t row);
   void (*normalise)(const th_normalise_task *task, int64_t channel);
   void (*normalise_gradient)(const th_normalise_task *task, int64_t channel);
-  /* The spans are those of every position along each axis. */
-  void (*max_pool)(const th_pool_task *task, int64_t plane, const th_span *const *spans);
+  /* The spans are those of every position along each axis. The room has a cache line for each
+   * element of a plane and three for each position, or for one plane an element for each position. */
+  void (*max_pool)(const th_pool_task *task, int64_t first, int64_t planes, const th_span *const *spans, void *room, th_transpose_loop *transpose);
   void (*unpool)(const th_pool_task *task, int64_t plane);
   void (*resample)(const th_resample_task *task, int64_t slice, const th_taps *taps);
 } th_layer_loops;

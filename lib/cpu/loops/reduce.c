@@ -10,8 +10,22 @@ typedef struct reduction {
   int tensors;
   th_element identity;
   th_vector (*combine)(th_vector total, th_vector term);
-  th_vector (*term)(th_vector a, th_vector b, th_vector s);
+  th_vector (*term)(th_vector a, th_vector b, th_vector s, th_vector t);
 } reduction;
+
+/* The terms, with their numbers in vectors. */
+typedef struct input {
+  const void *a, *b;
+  int64_t count;
+  int64_t row_steps[2], running_step;
+  bool many_rows;
+  th_vector s, t;
+} input;
+
+TH_INLINE input input_of(const th_terms *terms) {
+  return (input){terms->a, terms->b, terms->count, {terms->row_steps[0], terms->row_steps[1]}, terms->running_step, terms->many_rows,
+                 th_splat((th_element)terms->numbers[0]), th_splat((th_element)terms->numbers[1])};
+}
 
 TH_INLINE th_vector widen(const void *array, int64_t at, int64_t count) {
   const source *first = (const source *)array + at;
@@ -32,10 +46,10 @@ TH_INLINE th_vector widen(const void *array, int64_t at, int64_t count) {
 #endif
 }
 
-TH_INLINE th_vector term_at(reduction rule, const th_terms *terms, int64_t at, int64_t count) {
+TH_INLINE th_vector term_at(reduction rule, const input *terms, int64_t at, int64_t count) {
   const th_vector a = widen(terms->a, at, count);
   const th_vector b = rule.tensors > 1 ? widen(terms->b, at, count) : a;
-  return rule.term(a, b, th_splat((th_element)terms->number));
+  return rule.term(a, b, terms->s, terms->t);
 }
 
 /* Some processors convert floats in their adders. Adding as term * 1 + total gives the same bits,
@@ -68,14 +82,14 @@ TH_INLINE void join(reduction rule, th_scalar *total, th_scalar part) {
            sizeof *total);
 }
 
-TH_INLINE th_terms row_of(reduction rule, const th_terms *terms, int64_t row) {
-  return (th_terms){.a = (const char *)terms->a + row * terms->row_steps[0],
+TH_INLINE input row_of(reduction rule, const input *terms, int64_t row) {
+  return (input){.a = (const char *)terms->a + row * terms->row_steps[0],
                     .b = rule.tensors > 1 ? (const char *)terms->b + row * terms->row_steps[1] : NULL,
-                    .number = terms->number};
+                    .s = terms->s, .t = terms->t};
 }
 
 /* Enough chains, shared among the rows, to hide the latency of an addition. */
-TH_INLINE void fold_rows(reduction rule, th_scalar *totals, th_terms terms, int rows) {
+TH_INLINE void fold_rows(reduction rule, th_scalar *totals, input terms, int rows) {
   enum { CHAINS = 8 };
   const int64_t stride = CHAINS / rows * (int64_t)TH_LANES;
   th_vector chains[CHAINS];
@@ -87,7 +101,7 @@ TH_INLINE void fold_rows(reduction rule, th_scalar *totals, th_terms terms, int 
   for (; at + stride <= terms.count; at += stride) {
 #pragma GCC unroll 8
     for (int64_t c = 0; c < CHAINS; c++) {
-      const th_terms row = row_of(rule, &terms, c % rows);
+      const input row = row_of(rule, &terms, c % rows);
       chains[c] = combine_widened(rule, chains[c], term_at(rule, &row, at + c / rows * TH_LANES, TH_LANES));
     }
   }
@@ -100,7 +114,7 @@ TH_INLINE void fold_rows(reduction rule, th_scalar *totals, th_terms terms, int 
   }
 #pragma GCC unroll 4
   for (int r = 0; r < rows; r++) {
-    const th_terms row = row_of(rule, &terms, r);
+    const input row = row_of(rule, &terms, r);
     th_vector sum = chains[r];
     for (int64_t next = at; next < terms.count; next += TH_LANES) {
       const int64_t lanes = th_smaller(TH_LANES, terms.count - next);
@@ -114,7 +128,7 @@ TH_INLINE void fold_rows(reduction rule, th_scalar *totals, th_terms terms, int 
   }
 }
 
-TH_INLINE void fold(reduction rule, th_scalar *totals, th_terms terms) {
+TH_INLINE void fold(reduction rule, th_scalar *totals, input terms) {
   if (terms.many_rows) {
     fold_rows(rule, totals, terms, TH_MANY_ROWS);
   } else {
@@ -122,17 +136,17 @@ TH_INLINE void fold(reduction rule, th_scalar *totals, th_terms terms) {
   }
 }
 
-TH_INLINE void merge_at(reduction rule, th_scalar *totals, const th_terms *terms, int rows, int64_t at, int64_t lanes) {
+TH_INLINE void merge_at(reduction rule, th_scalar *totals, const input *terms, int rows, int64_t at, int64_t lanes) {
   th_vector sum = th_load_lanes(totals + at, lanes);
 #pragma GCC unroll 4
   for (int r = 0; r < rows; r++) {
-    const th_terms row = row_of(rule, terms, r);
+    const input row = row_of(rule, terms, r);
     sum = combine_widened(rule, sum, term_at(rule, &row, at, lanes));
   }
   th_store_lanes(totals + at, lanes, sum);
 }
 
-TH_INLINE void merge(reduction rule, th_scalar *totals, th_terms terms) {
+TH_INLINE void merge(reduction rule, th_scalar *totals, input terms) {
   if (terms.many_rows) {
     TH_EACH_VECTOR(terms.count, merge_at(rule, totals, &terms, TH_MANY_ROWS, at, lanes));
   } else {
@@ -141,7 +155,7 @@ TH_INLINE void merge(reduction rule, th_scalar *totals, th_terms terms) {
 }
 
 /* The rows' chains of additions run side by side. */
-TH_INLINE void prefix_rows(reduction rule, th_scalar *totals, th_terms terms, char *running, int rows) {
+TH_INLINE void prefix_rows(reduction rule, th_scalar *totals, input terms, char *running, int rows) {
   th_vector sums[TH_MANY_ROWS];
 #pragma GCC unroll 4
   for (int r = 0; r < rows; r++) {
@@ -151,7 +165,7 @@ TH_INLINE void prefix_rows(reduction rule, th_scalar *totals, th_terms terms, ch
 #pragma GCC unroll 4
     for (int r = 0; r < rows; r++) {
       const th_vector a = {((const source *)row_of(rule, &terms, r).a)[at]};
-      sums[r] = rule.combine(sums[r], rule.term(a, a, th_splat((th_element)terms.number)));
+      sums[r] = rule.combine(sums[r], rule.term(a, a, terms.s, terms.t));
       ((source *)(running + r * terms.running_step))[at] = (source)sums[r][0];
     }
   }
@@ -161,7 +175,7 @@ TH_INLINE void prefix_rows(reduction rule, th_scalar *totals, th_terms terms, ch
   }
 }
 
-TH_INLINE void prefix(reduction rule, th_scalar *totals, th_terms terms, char *running) {
+TH_INLINE void prefix(reduction rule, th_scalar *totals, input terms, char *running) {
   if (terms.many_rows) {
     prefix_rows(rule, totals, terms, running, TH_MANY_ROWS);
   } else {
@@ -170,8 +184,8 @@ TH_INLINE void prefix(reduction rule, th_scalar *totals, th_terms terms, char *r
 }
 
 #define REDUCTION_LOOPS(name, tensors, identity, combine, term)                                 \
-  TH_INLINE th_vector term_##name(th_vector a, th_vector b, th_vector s) {  \
-    (void)b, (void)s;                                                           \
+  TH_INLINE th_vector term_##name(th_vector a, th_vector b, th_vector s, th_vector t) {  \
+    (void)b, (void)s, (void)t;                                                           \
     return term;                                                                                \
   }                                                                                             \
   static const reduction rule_##name = {tensors, identity, combine, term_##name};               \
@@ -180,13 +194,13 @@ TH_INLINE void prefix(reduction rule, th_scalar *totals, th_terms terms, char *r
   }                                                                                             \
   static void join_##name(th_scalar *total, th_scalar part) { join(rule_##name, total, part); } \
   static void fold_##name(th_scalar *total, const th_terms *terms) {                            \
-    fold(rule_##name, total, *terms);                                                           \
+    fold(rule_##name, total, input_of(terms));                                                           \
   }                                                                                             \
   static void merge_##name(th_scalar *totals, const th_terms *terms) {                          \
-    merge(rule_##name, totals, *terms);                                                         \
+    merge(rule_##name, totals, input_of(terms));                                                         \
   }                                                                                             \
   static void prefix_##name(th_scalar *total, const th_terms *terms, void *running) {      \
-    prefix(rule_##name, total, *terms, running);                                                \
+    prefix(rule_##name, total, input_of(terms), running);                                                \
   }
 #define TH_REDUCTION(name, types, ...) TH_IF_##types(REDUCTION_LOOPS(name, __VA_ARGS__))
 #include "core/reductions.def"
