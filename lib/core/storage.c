@@ -2,7 +2,8 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdlib.h>
+
+#include "core/pool.h"
 
 static atomic_int_fast64_t bytes_in_use;
 /* Guards every ring of windows: two threads may each drop a window of one parent. */
@@ -35,7 +36,7 @@ th_status th_byte_count(size_t *bytes, th_type type, int64_t size) {
 
 static th_status new_empty(th_storage **storage, th_type type, const th_device *device,
                            const th_allocator *allocator) {
-  th_storage *made = malloc(sizeof *made);
+  th_storage *made = th_pool_take(sizeof *made);
   if (made == NULL) {
     return th_fail(TH_EXHAUSTED, "not enough memory for a storage");
   }
@@ -128,7 +129,7 @@ th_status th_storage_new(th_storage **storage, th_type type, const th_device *de
   TH_TRY(new_empty(&made, type, device, allocator != NULL ? allocator : device->allocator));
   const th_status status = th_storage_resize(made, size);
   if (status != TH_OK) {
-    free(made);
+    th_pool_give(made, sizeof *made);
     return status;
   }
   *storage = made;
@@ -200,7 +201,7 @@ void th_storage_release(th_storage *storage) {
       pthread_mutex_unlock(&ring_lock);
     }
     give_back_memory(storage);
-    free(storage);
+    th_pool_give(storage, sizeof *storage);
     storage = parent;
   }
 }

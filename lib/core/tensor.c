@@ -4,8 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/pool.h"
+
 th_status th_tensor_new(th_tensor **tensor, th_type type, const th_device *device) {
-  th_tensor *made = malloc(sizeof *made);
+  th_tensor *made = th_pool_take(sizeof *made);
   if (made == NULL) {
     return th_fail(TH_EXHAUSTED, "not enough memory for a tensor");
   }
@@ -31,17 +33,8 @@ void th_tensor_release(th_tensor *tensor) {
   if (tensor != NULL && (__atomic_load_n(&tensor->refcount, __ATOMIC_ACQUIRE) == 1 ||
                          __atomic_sub_fetch(&tensor->refcount, 1, __ATOMIC_ACQ_REL) == 0)) {
     th_tensor_destroy(tensor);
-    free(tensor);
+    th_pool_give(tensor, sizeof *tensor);
   }
-}
-
-bool th_tensor_recycle(th_tensor *tensor) {
-  if (__atomic_load_n(&tensor->refcount, __ATOMIC_ACQUIRE) != 1) {
-    return false;
-  }
-  th_tensor_destroy(tensor);
-  th_tensor_init(tensor, tensor->type, tensor->device);
-  return true;
 }
 
 void th_tensor_freeze(th_tensor *tensor) { tensor->frozen = true; }

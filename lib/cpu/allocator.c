@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "core/pool.h"
 #include "cpu/cpu.h"
 
 #define KIB ((size_t)1024)
@@ -11,12 +12,13 @@
 #define LARGE_BYTES (64 * KIB) /* From here, malloc tends to hand pages back to the system. */
 #define COLD_BYTES (1024 * KIB) /* A smaller block is worth bringing into the second cache. */
 #define HUGE_BYTES (2048 * KIB)
+#define STAGGER_BYTES (37 * KIB)
 #ifdef __SANITIZE_ADDRESS__
 #define CACHE_BYTES ((size_t)0) /* A cached block would hide its use after release. */
 #else
 #define CACHE_BYTES (192 * KIB * KIB)
 #endif
-enum { CACHE_SLOTS = 1024, RECENT_BLOCKS = 16 };
+enum { CACHE_SLOTS = 1024, RECENT_BLOCKS = 16, STAGGERS = 13 };
 
 /* Oldest first. */
 static struct {
@@ -36,11 +38,36 @@ static size_t size_class(size_t bytes) {
   return (bytes + unit - 1) / unit * unit;
 }
 
+/* Arrays that are read in step would meet in the same banks of memory if they all started a huge
+ * page, so each starts a little further in. */
+static void *fresh(size_t bytes) {
+  static _Thread_local size_t turn;
+  const bool huge = bytes >= HUGE_BYTES;
+  const size_t skipped = huge ? turn++ % STAGGERS * STAGGER_BYTES : 0;
+  void *data = NULL;
+  if (posix_memalign(&data, huge ? HUGE_BYTES : TH_LINE_BYTES, bytes + skipped) != 0) {
+    return NULL;
+  }
+  if (huge) {
+    (void)madvise(data, bytes + skipped, MADV_HUGEPAGE);
+  }
+  return (char *)data + skipped;
+}
+
+static void discard(void *data, size_t bytes) {
+  free((char *)data - (bytes >= HUGE_BYTES ? (uintptr_t)data % HUGE_BYTES : 0));
+}
+
 static void *remove_slot(int slot) {
   void *data = cache[slot].data;
   cached_bytes -= cache[slot].bytes;
   memmove(&cache[slot], &cache[slot + 1], (size_t)(--cached_count - slot) * sizeof *cache);
   return data;
+}
+
+static void discard_slot(int slot) {
+  const size_t bytes = cache[slot].bytes;
+  discard(remove_slot(slot), bytes);
 }
 
 static void *take_cached(size_t bytes) {
@@ -56,20 +83,9 @@ static void *take_cached(size_t bytes) {
 static void empty_cache(void) {
   pthread_mutex_lock(&cache_lock);
   while (cached_count > 0) {
-    free(remove_slot(cached_count - 1));
+    discard_slot(cached_count - 1);
   }
   pthread_mutex_unlock(&cache_lock);
-}
-
-static void *fresh(size_t bytes) {
-  void *data = NULL;
-  if (posix_memalign(&data, bytes >= HUGE_BYTES ? HUGE_BYTES : TH_LINE_BYTES, bytes) != 0) {
-    return NULL;
-  }
-  if (bytes >= HUGE_BYTES) {
-    (void)madvise(data, bytes, MADV_HUGEPAGE);
-  }
-  return data;
 }
 
 /* The large blocks that this thread took last, by a clock that counts their bytes. */
@@ -106,7 +122,7 @@ bool th_cpu_claim_cold(const char *data, int64_t bytes) {
 static void *allocate(void *context, size_t bytes) {
   (void)context;
   if (bytes < LARGE_BYTES) {
-    return bytes < SMALL_BYTES ? malloc(bytes) : fresh(bytes);
+    return bytes < SMALL_BYTES ? th_pool_take(bytes) : fresh(bytes);
   }
   const size_t room = size_class(bytes);
   void *data = take_cached(room);
@@ -123,14 +139,18 @@ static void *allocate(void *context, size_t bytes) {
 
 static void release(void *context, void *data, size_t bytes) {
   (void)context;
+  if (bytes < SMALL_BYTES) {
+    th_pool_give(data, bytes);
+    return;
+  }
   if (bytes < LARGE_BYTES || bytes > CACHE_BYTES) {
-    free(data);
+    discard(data, bytes);
     return;
   }
   bytes = size_class(bytes);
   pthread_mutex_lock(&cache_lock);
   while (cached_count == CACHE_SLOTS || cached_bytes + bytes > CACHE_BYTES) {
-    free(remove_slot(0));
+    discard_slot(0);
   }
   cache[cached_count].data = data;
   cache[cached_count++].bytes = bytes;

@@ -1,4 +1,6 @@
 /* The order in which element-wise work meets memory: in tiles, or past the cache, where that pays. */
+#include <stddef.h>
+
 #include "cpu/cpu.h"
 
 /* An input that runs across the others is transposed into a tile that stays in the first cache. */
@@ -7,7 +9,7 @@ enum { TILE_ROWS = 64, TILE_ROW_BYTES = 256, STAGED_INPUTS = 3 };
  * few cache sets, so fewer of them fit. */
 enum { TILE_LENGTH = 256, CROWDED_TILE_LENGTH = 16, CROWDED_STEP = 2048 };
 /* Below this length a run costs more to start than to do. */
-enum { SHORT_RUN = 8 };
+enum { SHORT_RUN = 8, REPEATED_ROWS = 32 };
 /* Streaming takes this many elements, in runs of this many bytes. The piece measured best. */
 enum { STREAMED_COUNT = 16384, STREAMED_RUN_BYTES = 256, PIECE_BYTES = 1024 };
 
@@ -134,9 +136,55 @@ static void streaming_run(char *const *data, const int64_t *step, int64_t count,
   }
 }
 
+/* The one input that gives every short row the same elements while the other operands go on, or 0. */
+static int repeated_input(const th_plan *plan, int written) {
+  if (plan->rank != 2 || plan->size[1] < REPEATED_ROWS || plan->size[0] > TH_BLOCK / 4) {
+    return 0;
+  }
+  int repeated = 0;
+  for (int i = 0; i < plan->operands; i++) {
+    if (plan->step[1][i] != plan->step[0][i] * plan->size[0]) {
+      if (repeated > 0 || i < written || plan->step[1][i] != 0) {
+        return 0;
+      }
+      repeated = i;
+    }
+  }
+  return repeated;
+}
+
+/* With copies of that input side by side, many rows make one run. */
+static void walk_repeated(const element_job *job, int repeated) {
+  const th_plan *plan = job->plan;
+  const th_type type = plan->type[repeated];
+  const int64_t length = plan->size[0];
+  const int64_t bytes = th_bytes(type);
+  const int64_t fitting = th_smaller(plan->size[1] / 8, (int64_t)sizeof(th_block) / (length * bytes));
+  const int64_t copies = INT64_C(1) << (63 - __builtin_clzll((uint64_t)fitting));
+  th_block block;
+  for (int64_t copy = 0; copy < copies; copy++) {
+    th_cpu_loops->cast[type][type]((char *)&block + copy * length * bytes, bytes, plan->data[repeated], plan->step[0][repeated], length);
+  }
+  th_plan wide;
+  memcpy(&wide, plan, offsetof(th_plan, step[2]));
+  wide.data[repeated] = (char *)&block;
+  wide.step[0][repeated] = bytes;
+  wide.size[0] = copies * length;
+  wide.size[1] = (plan->size[1] - 1) / copies + 1; /* The count ends the last one early. */
+  for (int i = 0; i < plan->operands; i++) {
+    wide.step[1][i] *= copies;
+  }
+  th_walk(&wide, 1, job->run, job->context);
+}
+
 void th_walk_elements(const th_plan *plan, int written, th_run *run, void *context) {
   element_job job = {.plan = plan, .run = run, .context = context, .length = TILE_LENGTH};
   if (plan->rank > 1 && plan->visit == TH_ANY_ORDER) {
+    const int repeated = repeated_input(plan, written);
+    if (repeated > 0) {
+      walk_repeated(&job, repeated);
+      return;
+    }
     job.along = plan->size[0] < SHORT_RUN && plan->size[1] > plan->size[0];
     job.across = job.along == 0 ? crossing_dimension(plan) : 0;
   }

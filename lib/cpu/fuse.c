@@ -1,7 +1,7 @@
 /* Fused steps: each runs its usual loop over a block that stays in the first cache. */
 #include "cpu/cpu.h"
 
-enum { FUSED_BLOCK = 256, PREPARED_STEPS = 64 };
+enum { FUSED_BLOCK = 256, PREPARED_STEPS = 64, AHEAD_BYTES = 4096, LARGE_COUNT = 1 << 17 };
 
 typedef struct fuse_job {
   const th_plan *plan;
@@ -28,10 +28,18 @@ static void run_unpacked(const fuse_job *job, const th_fused_step *next, char *c
   }
 }
 
+/* An operand is read in bursts, with pauses that the processor's own prefetching does not use. */
+static void fetch_ahead(const char *block, int64_t step, int64_t length) {
+  for (int64_t line = 0; step <= (int64_t)sizeof(th_scalar) && line < length * step; line += TH_LINE_BYTES) {
+    __builtin_prefetch(block + line + AHEAD_BYTES);
+  }
+}
+
 static void fuse_run(char *const *data, const int64_t *step, int64_t count, void *context) {
   const fuse_job *job = context;
   const int operands = job->plan->operands;
   const int prepared = step == job->plan->step[0] ? PREPARED_STEPS : 0;
+  const bool large = job->plan->count >= LARGE_COUNT;
   alignas(TH_LINE_BYTES) th_scalar registers[TH_MAX_REGISTERS][FUSED_BLOCK];
   char *slots[TH_MAX_OPERANDS + TH_MAX_REGISTERS];
   for (int i = 0; i < job->task->registers; i++) {
@@ -44,6 +52,9 @@ static void fuse_run(char *const *data, const int64_t *step, int64_t count, void
     }
     for (int number = 0; number < job->task->count; number++) {
       const th_fused_step *next = &job->task->steps[number];
+      if (large && number + 1 < operands) {
+        fetch_ahead(slots[number + 1], step[number + 1], length);
+      }
       char *const at[] = {slots[next->slots[0]], slots[next->slots[1]], slots[next->slots[2]], slots[next->slots[3]]};
       if (number < prepared && job->usual_loops[number] != NULL) {
         job->usual_loops[number](at[0], (const void *const *)at + 1, length, next->map.numbers);

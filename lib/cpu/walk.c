@@ -1,4 +1,5 @@
 #include <omp.h>
+#include <sched.h>
 #include <stdatomic.h>
 
 #include "cpu/cpu.h"
@@ -15,6 +16,20 @@ int th_threads_for(int64_t count, int64_t cost) {
   return shares < 2 ? 1 : (int)th_smaller(shares, th_thread_count());
 }
 
+/* Linux may wake a worker on the core of the thread that wakes it, and leaves it there for as long
+ * as the two take turns. So the worker steps aside, and then lets the system place it again. */
+static void leave_core(int core) {
+  cpu_set_t allowed;
+  if (core < 0 || sched_getcpu() != core || sched_getaffinity(0, sizeof allowed, &allowed) != 0) {
+    return;
+  }
+  cpu_set_t others = allowed;
+  CPU_CLR(core, &others);
+  if (sched_setaffinity(0, sizeof others, &others) == 0) {
+    (void)sched_setaffinity(0, sizeof allowed, &allowed);
+  }
+}
+
 void th_parallel(int threads, int64_t count, th_task *task, void *context) {
   if (threads == 1 || count == 1) {
     for (int64_t number = 0; number < count; number++) {
@@ -22,9 +37,14 @@ void th_parallel(int threads, int64_t count, th_task *task, void *context) {
     }
     return;
   }
-#pragma omp parallel for num_threads(threads) schedule(static)
-  for (int64_t number = 0; number < count; number++) {
-    task(number, context);
+  const int core = sched_getcpu();
+#pragma omp parallel num_threads(threads)
+  {
+    leave_core(omp_get_thread_num() > 0 ? core : -1);
+#pragma omp for schedule(static) nowait
+    for (int64_t number = 0; number < count; number++) {
+      task(number, context);
+    }
   }
 }
 

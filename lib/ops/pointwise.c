@@ -74,6 +74,15 @@ static bool is_plain(const th_tensor *result, th_operands inputs) {
   return plain;
 }
 
+/* The usual call that makes its result. */
+static bool is_plain_and_new(const th_tensor *result, th_operands inputs) {
+  bool plain = result->storage == NULL && !result->frozen && result->offset == 0 && inputs[0] != NULL;
+  for (th_operands input = inputs; plain && *input != NULL; input++) {
+    plain = (*input)->rank > 0 && th_fits_storage(*input) && th_has_shape(*input, th_shape_of(inputs[0]));
+  }
+  return plain;
+}
+
 /* Points `*like` at a tensor of the shape that the inputs come to. */
 static th_status common_shape(const th_tensor **like, th_tensor *spare, const th_tensor *result,
                               th_operands inputs) {
@@ -132,7 +141,11 @@ th_status th_map(th_formula_id id, th_tensor *result, th_operands inputs, double
   if ((task.formula->rules & TH_DIVIDES) && th_is_integer(type)) {
     TH_TRY(check_divisor(&task, inputs, s));
   }
-  if (!is_plain(result, inputs)) {
+  if (is_plain_and_new(result, inputs)) {
+    TH_TEMPORARY(made, result);
+    TH_TRY(th_allocate(made, th_shape_of(inputs[0])));
+    th_move(result, made);
+  } else if (!is_plain(result, inputs)) {
     return map_staged(&task, result, inputs);
   }
   launch(&task, result, inputs, TH_ANY_ORDER);

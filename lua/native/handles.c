@@ -43,7 +43,7 @@ static void release(const binding *class, void *object) {
     return;
   }
   switch (class->kind) {
-    case TENSOR: th_lua_drop_tensor(class->memory, object); break;
+    case TENSOR: th_tensor_release(object); break;
     case STORAGE: th_storage_release(object); break;
     case GENERATOR: th_generator_free(object); break;
     case FILE_HANDLE: th_file_free(object); break;
@@ -68,7 +68,7 @@ static const binding *class_of(lua_State *state) {
 static void start_empty(lua_State *state, const binding *class, void **handle) {
   th_tensor *tensor = NULL;
   if (class->kind == TENSOR) {
-    if (th_lua_take_tensor(class->memory, &tensor, class->type) != TH_OK) {
+    if (th_tensor_new(&tensor, class->type, th_cpu()) != TH_OK) {
       luaL_error(state, "%s", th_last_error());
     }
     *handle = tensor;

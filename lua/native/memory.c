@@ -1,57 +1,11 @@
 #include "memory.h"
 
-#ifdef __SANITIZE_ADDRESS__
-enum { MAX_SPARES = 0 }; /* A spare would hide its use after release. */
-#else
-enum { MAX_SPARES = 65536 };
-#endif
-
-/* A spare has no dimensions, so its first size links it to the next. */
-static th_tensor **link_of(th_tensor *spare) { return (th_tensor **)spare->size; }
-
-th_status th_lua_take_tensor(th_lua_memory *memory, th_tensor **tensor, th_type type) {
-  th_tensor *spare = memory->spares[type];
-  if (spare == NULL) {
-    return th_tensor_new(tensor, type, th_cpu());
-  }
-  memory->spares[type] = *link_of(spare);
-  memory->spare_count--;
-  *tensor = spare;
-  return TH_OK;
-}
-
-void th_lua_drop_tensor(th_lua_memory *memory, th_tensor *tensor) {
-  if (memory->closed || memory->spare_count >= MAX_SPARES || !th_tensor_recycle(tensor)) {
-    th_tensor_release(tensor);
-    return;
-  }
-  *link_of(tensor) = memory->spares[tensor->type];
-  memory->spares[tensor->type] = tensor;
-  memory->spare_count++;
-}
-
-static int close_memory(lua_State *state) {
-  th_lua_memory *memory = lua_touserdata(state, lua_upvalueindex(1));
-  memory->closed = true;
-  for (th_type type = 0; type < TH_TYPE_COUNT; type++) {
-    for (th_tensor *spare = NULL; memory->spares[type] != NULL; th_tensor_release(spare)) {
-      (void)th_lua_take_tensor(memory, &spare, type);
-    }
-  }
-  return 0;
-}
-
 th_lua_memory *th_lua_push_memory(lua_State *state) {
   static const char key[] = "torch.native.memory";
   lua_getfield(state, LUA_REGISTRYINDEX, key);
   if (lua_isnil(state, -1)) {
     lua_pop(state, 1);
     *(th_lua_memory *)lua_newuserdata(state, sizeof(th_lua_memory)) = (th_lua_memory){.least_in_use = th_memory_in_use()};
-    lua_newtable(state);
-    lua_pushvalue(state, -2);
-    lua_pushcclosure(state, close_memory, 1);
-    lua_setfield(state, -2, "__gc");
-    lua_setmetatable(state, -2);
     lua_pushvalue(state, -1);
     lua_setfield(state, LUA_REGISTRYINDEX, key);
   }

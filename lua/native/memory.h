@@ -11,10 +11,6 @@ typedef struct th_lua_memory {
   int64_t least_in_use; /* Since the last collection that th_lua_relieve ran. */
   int64_t new_handles;  /* Made since then, less those finalised. */
   int64_t heap_kilobytes;
-  /* Finalised tensors, for new userdata. They die in thousands, which malloc handles slowly. */
-  th_tensor *spares[TH_TYPE_COUNT];
-  int spare_count;
-  bool closed;
 } th_lua_memory;
 
 /* Pushes the state's one userdata of this kind. */
@@ -28,8 +24,5 @@ static inline int64_t th_lua_growth(th_lua_memory *memory) {
 
 /* Runs the collector if that is due. */
 void th_lua_relieve(lua_State *state, th_lua_memory *memory);
-
-th_status th_lua_take_tensor(th_lua_memory *memory, th_tensor **tensor, th_type type);
-void th_lua_drop_tensor(th_lua_memory *memory, th_tensor *tensor);
 
 #endif

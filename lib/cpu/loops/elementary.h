@@ -111,13 +111,13 @@ WITH_RARE_LANES(cos, th_abs(a) < ANGLE_LIMIT)
 /* Far from zero it is 1 - 2 / (exp(2a) + 1), which forgives a rougher and quicker exp. */
 TH_INLINE th_vector th_tanh(th_vector a) {
   enum { SATURATED = 20 };
-  const th_vector x = th_abs(a);
-  const th_vector z = a * a;
-  const th_vector rounded = th_fma(x, CONSTANT(2 * M_LOG2E), ROUNDER);
-  const th_vector r = th_fma(rounded - ROUNDER, th_splat(-log_of_2[0]), x + x);
+  const th_mask sign = (th_mask)CONSTANT(-0.0);
+  const th_vector below = th_higher((th_vector)((th_mask)a | sign), CONSTANT(-SATURATED));
+  const th_vector rounded = th_fma(below, CONSTANT(-2 * M_LOG2E), ROUNDER);
+  const th_vector r = th_fma(rounded - ROUNDER, th_splat(-log_of_2[0]), -(below + below));
   const th_vector scale = (th_vector)((th_mask)CONSTANT(1) + ((th_mask)rounded << FRACTION_BITS));
   const th_vector far = 1 - 2 / th_fma(POLYNOMIAL(r, exp_terms), scale, CONSTANT(1));
-  const th_vector near = th_fma(x * z, POLYNOMIAL(z, tanh_terms), x);
-  const th_mask is_far = (x >= (th_element)0.625) & (x < SATURATED);
-  return flipped(th_blend(is_far, far, th_where(x >= SATURATED, 1, near)), (th_mask)a);
+  const th_vector z = a * a;
+  const th_vector near = th_fma(a * z, POLYNOMIAL(z, tanh_terms), a);
+  return (th_vector)((th_mask)th_blend(z >= (th_element)(0.625 * 0.625), far, near) | ((th_mask)a & sign));
 }

@@ -14,26 +14,13 @@ TH_INLINE th_vector oriented(th_vector a, bool least) {
 #endif
 }
 
-/* Either, if one is NaN. */
-TH_INLINE th_vector higher(th_vector a, th_vector b) {
-#if TH_REAL_BITS && TH_VECTOR_BYTES == 64
-  return BY_WIDTH(_mm512_max_ps, _mm512_max_pd)(a, b);
-#elif TH_VECTOR_BYTES == 64
-  return (th_vector)_mm512_max_epi64((__m512i)a, (__m512i)b);
-#elif TH_REAL_BITS && TH_VECTOR_BYTES == 32
-  return BY_WIDTH(_mm256_max_ps, _mm256_max_pd)(a, b);
-#else
-  return th_blend(a > b, a, b);
-#endif
-}
-
 /* The highest in each lane of up to a GROUP of elements. A NaN among them shows in `sum`. */
 TH_INLINE th_vector group_top(const th_element *x, int64_t count, bool least, th_vector *sum) {
   th_vector top = th_splat(TH_LOWEST);
   th_vector own = {0};
   TH_EACH_VECTOR(count, const th_vector next = th_load_lanes(x + at, lanes);
                  const th_vector ranked = th_only(lanes, oriented(next, least), TH_LOWEST);
-                 own = at == 0 ? next : own + next; top = at == 0 ? ranked : higher(ranked, top));
+                 own = at == 0 ? next : own + next; top = at == 0 ? ranked : th_higher(ranked, top));
   *sum += own;
   return top;
 }
@@ -49,7 +36,7 @@ TH_INLINE int64_t find(const th_element *x, int64_t count, bool least, th_elemen
 TH_INLINE th_vector highest_everywhere(th_vector a) {
 #pragma GCC unroll 4
   for (int bit = 1; bit < TH_LANES; bit *= 2) {
-    a = higher(a, th_shuffle(a, a, th_lane_positions() ^ bit));
+    a = th_higher(a, th_shuffle(a, a, th_lane_positions() ^ bit));
   }
   return a;
 }
@@ -63,7 +50,7 @@ TH_INLINE int64_t locate(const th_element *x, int64_t count, bool least) {
     const th_vector top = at + GROUP <= count ? group_top(x + at, GROUP, least, &sum)
                                               : group_top(x + at, count - at, least, &sum);
     where = (th_mask)th_blend(top > best, (th_vector)here, (th_vector)where);
-    best = higher(top, best);
+    best = th_higher(top, best);
   }
 #if TH_REAL_BITS
   const int64_t nan = th_lane_bits(th_is_nan(sum)) != 0 ? find(x, count, least, NAN) : count;

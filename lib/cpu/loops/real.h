@@ -6,11 +6,9 @@
 
 /* LIBM(sin) is the function for one element, and SLEEF(sin) the one for a vector, within 1 ULP. */
 #if TH_REAL_BITS == 32
-#define BY_WIDTH(floats, doubles) floats
 #define LIBM(name) name##f
 #define SLEEF_BY_WIDTH(name, floats, doubles, level) Sleef_##name##f##floats##_u10##level
 #else
-#define BY_WIDTH(floats, doubles) doubles
 #define LIBM(name) name
 #define SLEEF_BY_WIDTH(name, floats, doubles, level) Sleef_##name##d##doubles##_u10##level
 #endif

@@ -18,6 +18,12 @@
 #include <immintrin.h>
 #endif
 
+#if TH_REAL_BITS == 32
+#define BY_WIDTH(floats, doubles) floats
+#else
+#define BY_WIDTH(floats, doubles) doubles
+#endif
+
 typedef TH_ELEMENT th_element;
 typedef th_element th_vector __attribute__((vector_size(TH_VECTOR_BYTES)));
 /* The signed integer as wide as an element. */
@@ -33,6 +39,19 @@ TH_INLINE th_vector th_blend(th_mask mask, th_vector yes, th_vector no) {
   return (th_vector)((mask & (th_mask)yes) | (~mask & (th_mask)no));
 }
 #define th_where(mask, yes, no) th_blend(mask, th_splat(yes), th_splat(no))
+
+/* Either, if one is NaN. */
+TH_INLINE th_vector th_higher(th_vector a, th_vector b) {
+#if TH_REAL_BITS && TH_VECTOR_BYTES == 64
+  return BY_WIDTH(_mm512_max_ps, _mm512_max_pd)(a, b);
+#elif TH_REAL_BITS && TH_VECTOR_BYTES == 32
+  return BY_WIDTH(_mm256_max_ps, _mm256_max_pd)(a, b);
+#elif TH_VECTOR_BYTES == 64
+  return sizeof(th_element) == 8 ? (th_vector)_mm512_max_epi64((__m512i)a, (__m512i)b) : th_blend(a > b, a, b);
+#else
+  return th_blend(a > b, a, b);
+#endif
+}
 
 TH_INLINE th_vector th_flag(th_mask mask) { return th_where(mask, 1, 0); }
 TH_INLINE th_vector th_plus(th_vector a, th_vector b) { return a + b; }

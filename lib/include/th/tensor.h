@@ -34,8 +34,6 @@ TH_API th_status th_tensor_new(th_tensor **tensor, th_type type, const th_device
 TH_API void th_tensor_retain(th_tensor *tensor);
 /* Accepts NULL. */
 TH_API void th_tensor_release(th_tensor *tensor);
-/* Makes a tensor as new for the holder of its only reference, and otherwise returns false. */
-TH_API bool th_tensor_recycle(th_tensor *tensor);
 /* Refuses every later change of storage, offset, sizes or strides. */
 TH_API void th_tensor_freeze(th_tensor *tensor);
 
