@@ -59,13 +59,6 @@ static inline void th_unpack(th_type type, char *data, int64_t step, th_type pac
   th_cpu_loops->cast[type][packed_type](data, step, packed, th_bytes(packed_type), count);
 }
 
-/* Whether the lanes of an operand are better taken all at once: they are short, or interleaved. */
-static inline bool th_lanes_lie_side_by_side(const th_plan *plan, int operand) {
-  enum { SHORT_LANE = 16, MANY_LANES = 8 };
-  return plan->lane_size[operand] <= SHORT_LANE ||
-         (plan->size[0] >= MANY_LANES && plan->step[0][operand] < plan->lane_step[operand]);
-}
-
 /* The loop that takes operands of these types and steps as they are, or NULL. */
 th_map_loop *th_cpu_packed_loop(const th_map_task *task, const th_type *types, const int64_t *step);
 /* Evaluates a formula along one run of the result and the inputs, which have these types. */

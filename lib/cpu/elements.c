@@ -5,9 +5,9 @@
 
 /* An input that runs across the others is transposed into a tile that stays in the first cache. */
 enum { TILE_ROWS = 64, TILE_ROW_BYTES = 256, STAGED_INPUTS = 3 };
-/* Any other is read where it lies. Lines that are a multiple of CROWDED_STEP bytes apart share a
- * few cache sets, so fewer of them fit. */
-enum { TILE_LENGTH = 256, CROWDED_TILE_LENGTH = 16, CROWDED_STEP = 2048 };
+/* Any other is read where it lies. Lines that are a power of two apart share a few cache sets, so
+ * a run then spans at most CACHE_SPAN bytes. */
+enum { TILE_LENGTH = 1024, CROWDED_TILE_LENGTH = 16, CACHE_SPAN = 32768 };
 /* Below this length a run costs more to start than to do. */
 enum { SHORT_RUN = 8, REPEATED_ROWS = 32 };
 /* Streaming takes this many elements, in runs of this many bytes. The piece measured best. */
@@ -66,17 +66,25 @@ static void walk_tile(int64_t number, void *context) {
   }
 }
 
+/* The longest run whose lines stay in cache, for an operand that moves by `step`. */
+static int64_t fitting_length(int64_t step) {
+  const int64_t power_of_two = step & -step;
+  const int64_t least = th_smaller(step, (int64_t)2 * TH_LINE_BYTES);
+  const int64_t fitting = CACHE_SPAN / (power_of_two > least ? power_of_two : least);
+  return fitting > CROWDED_TILE_LENGTH ? fitting : CROWDED_TILE_LENGTH;
+}
+
 static void walk_tiles(element_job *job, int written) {
   const th_plan *plan = job->plan;
   for (int i = 0; i < plan->operands; i++) {
     const int64_t step = plan->step[job->along][i];
     const int64_t bytes = th_bytes(plan->type[i]);
-    if (i >= written && job->along == 0 && step > bytes && plan->step[job->across][i] == bytes &&
+    if (i >= written && job->along == 0 && plan->size[job->across] >= SHORT_RUN && step > bytes && plan->step[job->across][i] == bytes &&
         th_cpu_loops->transpose[plan->type[i]] != NULL && job->staged_count < STAGED_INPUTS) {
       job->staged[job->staged_count++] = i;
       job->length = th_smaller(job->length, TILE_ROW_BYTES / bytes);
-    } else if (step > 0 && step % CROWDED_STEP == 0) {
-      job->length = CROWDED_TILE_LENGTH;
+    } else if (step > bytes) {
+      job->length = th_smaller(job->length, fitting_length(step));
     }
   }
   int64_t tiles = 1;

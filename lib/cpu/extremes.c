@@ -1,5 +1,5 @@
 /* The least or greatest element of each lane, and its position, in one pass. */
-#include "cpu/cpu.h"
+#include "cpu/lanes.h"
 
 enum { VALUES, INDICES, SOURCE };
 
@@ -42,21 +42,21 @@ static void one_by_one(char *const *data, const int64_t *step, int64_t count, vo
 static void side_by_side(char *const *data, const int64_t *step, int64_t count, void *context) {
   const extremes_job *job = context;
   const th_plan *plan = job->plan;
-  const int64_t most = sizeof(th_block) / (size_t)th_bytes(job->type);
+  const int64_t most = th_lanes_at_once(plan, SOURCE);
   th_block values;
   th_block positions;
   th_block block;
+  th_lanes lanes;
   for (int64_t done = 0; done < count; done += most) {
-    const int64_t lanes = th_smaller(most, count - done);
+    const int64_t width = th_smaller(most, count - done);
+    char *const first[] = {data[0] + done * step[0], data[1] + done * step[1], data[2] + done * step[2]};
+    th_take_lanes(&lanes, plan, SOURCE, first, step, width);
     for (int64_t at = 0; at < plan->lane_size[SOURCE]; at++) {
-      const char *row = data[SOURCE] + done * step[SOURCE] + at * plan->lane_step[SOURCE];
-      job->loops->merge(&values, &positions,
-                        th_pack(&block, job->type, plan->type[SOURCE], row, step[SOURCE], lanes),
-                        lanes, at + 1, job->least);
+      const char *row = lanes.data[SOURCE] + at * lanes.along[SOURCE];
+      job->loops->merge(&values, &positions, th_pack(&block, job->type, plan->type[SOURCE], row, lanes.across[SOURCE], width), width, at + 1, job->least);
     }
-    th_unpack(plan->type[VALUES], data[VALUES] + done * step[VALUES], step[VALUES], job->type, &values, lanes);
-    th_unpack(TH_LONG, data[INDICES] + done * step[INDICES], step[INDICES],
-              job->type == TH_FLOAT ? TH_INT : TH_LONG, &positions, lanes);
+    th_unpack(plan->type[VALUES], first[VALUES], step[VALUES], job->type, &values, width);
+    th_unpack(TH_LONG, first[INDICES], step[INDICES], job->type == TH_FLOAT ? TH_INT : TH_LONG, &positions, width);
   }
 }
 

@@ -57,7 +57,7 @@ static void fuse_run(char *const *data, const int64_t *step, int64_t count, void
       }
       char *const at[] = {slots[next->slots[0]], slots[next->slots[1]], slots[next->slots[2]], slots[next->slots[3]]};
       if (number < prepared && job->usual_loops[number] != NULL) {
-        job->usual_loops[number](at[0], (const void *const *)at + 1, length, next->map.numbers);
+        job->usual_loops[number](at[0], (const void *const *)at + 1, length, next->map.numbers, 0);
       } else {
         run_unpacked(job, next, at, step, length);
       }

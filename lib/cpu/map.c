@@ -33,20 +33,27 @@ static void map_in_blocks(const th_map_task *task, const th_type *types, char *c
   th_map_loop *loop = loop_for(&written, task, types[0]);
   /* A result that stands still and is also `a` must see each of its own updates. */
   const bool feeds_back = step[0] == 0 && task->formula->tensors > 0 && data[0] == data[1];
-  const int64_t block = feeds_back ? 1 : TH_BLOCK;
   const bool direct = th_is_packed(written, types[0], step[0]);
+  const int tensors = task->formula->tensors;
+  unsigned still = 0;
+  bool whole = direct;
+  for (int i = 1; i <= tensors; i++) {
+    still |= (unsigned)(step[i] == 0 && tensors > 1) << (i - 1);
+    whole = whole && (still >> (i - 1) != 0 || th_is_packed(task->type, types[i], step[i]));
+  }
+  const int64_t block = feeds_back ? 1 : whole ? count : TH_BLOCK;
   th_block blocks[TH_FORMULA_OPERANDS];
   const void *inputs[TH_FORMULA_OPERANDS - 1] = {NULL};
   for (int64_t done = 0; done < count; done += block) {
     const int64_t length = th_smaller(block, count - done);
-    for (int i = 1; i <= task->formula->tensors; i++) {
+    for (int i = 1; i <= tensors; i++) {
       if (step[i] != 0 || done == 0 || feeds_back) {
-        inputs[i - 1] =
-            th_pack(&blocks[i], task->type, types[i], data[i] + done * step[i], step[i], length);
+        const int64_t needed = step[i] == 0 && tensors > 1 ? TH_LINE_BYTES / th_bytes(task->type) : length;
+        inputs[i - 1] = th_pack(&blocks[i], task->type, types[i], data[i] + done * step[i], step[i], needed);
       }
     }
     char *result = data[0] + done * step[0];
-    loop(direct ? result : (char *)blocks, inputs, length, task->numbers);
+    loop(direct ? result : (char *)blocks, inputs, length, task->numbers, still);
     if (!direct) {
       th_unpack(types[0], result, step[0], written, blocks, length);
     }
@@ -67,7 +74,7 @@ void th_cpu_map_run(const th_map_task *task, const th_type *types, char *const *
                     const int64_t *step, int64_t count) {
   th_map_loop *loop = th_cpu_packed_loop(task, types, step);
   if (loop != NULL) {
-    loop(data[0], (const void *const *)data + 1, count, task->numbers);
+    loop(data[0], (const void *const *)data + 1, count, task->numbers, 0);
   } else {
     map_in_blocks(task, types, data, step, count);
   }
@@ -84,7 +91,7 @@ typedef struct map_job {
 static void map_run(char *const *data, const int64_t *step, int64_t count, void *context) {
   const map_job *job = context;
   if (step == job->usual_step && job->usual_loop != NULL) {
-    job->usual_loop(data[0], (const void *const *)data + 1, count, job->task->numbers);
+    job->usual_loop(data[0], (const void *const *)data + 1, count, job->task->numbers, 0);
   } else {
     th_cpu_map_run(job->task, job->plan->type, data, step, count);
   }

@@ -1,8 +1,8 @@
 /* Sorting and selection. Elements of every type become unsigned keys in the same order. */
 #include "cpu/cpu.h"
 
-/* Up to this many keys are kept in order by insertion; more are sorted by radix. */
-enum { FEW = 40 };
+/* Up to this many keys are compared with each other; more are sorted by radix. */
+enum { FEW = 64 };
 /* A round of the radix sort takes up to DIGITS digits off the top of the keys. */
 enum { DIGITS = 3, WIDEST_DIGIT = 11 };
 
@@ -41,6 +41,24 @@ static void insert(uint64_t *keys, uint64_t *positions, int64_t count, uint64_t 
   positions[count] = position;
 }
 
+/* Every pair is compared, which is quicker than the mispredicted branches of any cleverer way. */
+static void sort_by_counting(const uint64_t *keys, uint64_t *order, int64_t count) {
+  if (count < 2) {
+    return;
+  }
+  int64_t own[FEW];
+  uint64_t positions[FEW];
+  int64_t ranks[FEW];
+  for (int64_t i = 0; i < count; i++) {
+    positions[i] = order[i];
+    own[i] = (int64_t)(keys[order[i]] ^ (UINT64_C(1) << 63U));
+  }
+  th_cpu_loops->extremes[TH_LONG]->rank(ranks, own, count);
+  for (int64_t i = 0; i < count; i++) {
+    order[ranks[i]] = positions[i];
+  }
+}
+
 /* Sorts entries by their `bits` bits from `low` up, and returns whichever array they end in. */
 static uint64_t *sort_by_bits(uint64_t *entries, uint64_t *spare, int64_t count, int low, int bits, int widest) {
   const int passes = (bits + widest - 1) / widest;
@@ -72,10 +90,7 @@ static uint64_t *sort_by_bits(uint64_t *entries, uint64_t *spare, int64_t count,
 static void sort_positions(const order_job *job, uint64_t *order, uint64_t *spare, int64_t count) {
   const uint64_t *keys = job->keys;
   if (count <= FEW) {
-    uint64_t sorted[FEW];
-    for (int64_t i = 0; i < count; i++) {
-      insert(sorted, order, i, keys[order[i]], order[i]);
-    }
+    sort_by_counting(keys, order, count);
     return;
   }
   uint64_t least = UINT64_MAX;
@@ -91,7 +106,7 @@ static void sort_positions(const order_job *job, uint64_t *order, uint64_t *spar
     return;
   }
   const int low = job->position_bits;
-  const int widest = (int)th_smaller(WIDEST_DIGIT, bit_length((uint64_t)count));
+  const int widest = (int)th_smaller(WIDEST_DIGIT, bit_length((uint64_t)count) - 1);
   const int all_bits = bit_length(most - least) - __builtin_ctzll(varying);
   const int bits = (int)th_smaller(all_bits, th_smaller(DIGITS * widest, 64 - low));
   const int dropped = bit_length(most - least) - bits;
@@ -126,32 +141,51 @@ static void sort_lane(const order_job *job, const char *lane) {
   sort_positions(job, job->order, job->spare, size);
 }
 
-/* Keeps the first `needed` in order, and skips over the elements that cannot displace the last. */
-static void select_few(const order_job *job, const char *lane, int64_t needed) {
+/* Takes in an element that may be among the first `needed`, and returns how many are held. With
+ * exactly `needed`, they are in order. More than a few are sorted only once they have doubled. */
+static int64_t hold(const order_job *job, int64_t held, int64_t needed, uint64_t key, int64_t position) {
+  if (needed <= FEW) {
+    if (held < needed || key < job->keys[needed - 1]) {
+      insert(job->keys, job->order, th_smaller(held, needed - 1), key, (uint64_t)position);
+    }
+    return th_smaller(held + 1, needed);
+  }
+  job->keys[position] = key;
+  job->order[held++] = (uint64_t)position;
+  if (held == needed || held == 2 * needed) {
+    sort_positions(job, job->order, job->spare, held);
+    return needed;
+  }
+  return held;
+}
+
+/* Finds the first `needed` in order, and skips over the elements that cannot displace the last. */
+static void select_first(const order_job *job, const char *lane, int64_t needed) {
   const th_plan *plan = job->plan;
   const th_type type = th_exact_type(plan->type[2]);
   const int64_t bytes = th_bytes(type);
   const int64_t step = plan->lane_step[2];
   th_block block;
   th_scalar bound = {0};
+  int64_t held = 0;
   for (int64_t done = 0; done < plan->lane_size[2]; done += TH_BLOCK) {
     const int64_t count = th_smaller(TH_BLOCK, plan->lane_size[2] - done);
     const char *elements = th_pack(&block, type, plan->type[2], lane + done * step, step, count);
     for (int64_t i = 0; i < count; i++) {
-      const bool full = done + i >= needed;
-      i += full ? th_cpu_loops->extremes[type]->skip(elements + i * bytes, count - i, &bound, !job->task->descending) : 0;
+      i += held < needed ? 0 : th_cpu_loops->extremes[type]->skip(elements + i * bytes, count - i, &bound, !job->task->descending);
       if (i == count) {
         break;
       }
       th_scalar wide;
       th_convert(th_wide_type(type), &wide, type, elements + i * bytes);
-      const uint64_t key = key_of(wide, type == TH_LONG) ^ flip_for(job);
-      const int64_t before = full ? needed - 1 : done + i;
-      if (!full || key < job->keys[before]) {
-        insert(job->keys, job->order, before, key, (uint64_t)(done + i));
-        th_convert(type, &bound, plan->type[2], lane + (int64_t)job->order[before] * step);
+      held = hold(job, held, needed, key_of(wide, type == TH_LONG) ^ flip_for(job), done + i);
+      if (held == needed) {
+        th_convert(type, &bound, plan->type[2], lane + (int64_t)job->order[needed - 1] * step);
       }
     }
+  }
+  if (held > needed) {
+    sort_positions(job, job->order, job->spare, held);
   }
 }
 
@@ -173,7 +207,7 @@ static const uint64_t *most_frequent(const order_job *job, int64_t count) {
 /* How many of the first ranks to select, or 0 to sort them all. */
 static int64_t few_needed(const th_plan *plan, const th_order_task *task) {
   const int64_t needed = task->skipped + plan->lane_size[0];
-  return !task->mode && needed <= FEW && 2 * needed < plan->lane_size[2] ? needed : 0;
+  return !task->mode && (needed <= FEW ? 2 : 16) * needed < plan->lane_size[2] ? needed : 0;
 }
 
 static void order_run(char *const *data, const int64_t *step, int64_t count, void *context) {
@@ -187,7 +221,7 @@ static void order_run(char *const *data, const int64_t *step, int64_t count, voi
     char *indices = data[1] + lane * step[1];
     const char *source = data[2] + lane * step[2];
     if (few > 0) {
-      select_few(job, source, few);
+      select_first(job, source, few);
     } else {
       sort_lane(job, source);
     }
@@ -212,7 +246,8 @@ static void order_share(int64_t number, void *context) {
 th_status th_cpu_order(const th_plan *plan, const th_order_task *task) {
   const int64_t length = plan->lane_size[2];
   const int threads = th_threads_for(plan->count, length);
-  const int64_t room = few_needed(plan, task) > 0 ? FEW : length;
+  const int64_t few = few_needed(plan, task);
+  const int64_t room = few > 0 && few <= FEW ? FEW : length;
   TH_SCRATCH(scratch);
   TH_TRY(th_allocate(scratch, TH_SHAPE(threads, 3, room, sizeof(uint64_t))));
   order_job job = {plan, task, threads, room, (uint64_t *)th_first(scratch), NULL, NULL, bit_length((uint64_t)length)};

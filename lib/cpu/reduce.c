@@ -1,6 +1,6 @@
 /* Reductions and scans. The order of accumulation follows from the plan alone, so a result has the
  * same bits on any number of threads. */
-#include "cpu/cpu.h"
+#include "cpu/lanes.h"
 
 /* A whole reduction is cut into at most this many parts, of at least this many elements. */
 enum { MAX_PARTS = 256, PART_SIZE = 32768 };
@@ -85,7 +85,7 @@ static void fold_long(const reduce_job *job, th_scalar *total, th_terms terms) {
   const int64_t step = length * th_bytes(job->task->type);
   th_scalar totals[TH_MANY_ROWS];
   job->loops->start(totals, TH_MANY_ROWS);
-  job->loops->fold(totals, &(th_terms){terms.a, terms.b, length, terms.numbers, true, {step, step}, 0});
+  job->loops->fold(totals, &(th_terms){terms.a, terms.b, length, terms.numbers, TH_MANY_ROWS, {step, step}, 0});
   for (int row = 0; row < TH_MANY_ROWS; row++) {
     job->loops->join(total, totals[row]);
   }
@@ -103,9 +103,14 @@ static bool runs_are_packed(const reduce_job *job, const int64_t *step) {
 static void fold_run(const reduce_job *job, th_scalar *total, char *const *data,
                      const int64_t *step, int64_t count) {
   const th_plan *plan = job->plan;
+  const th_type type = plan->type[job->first_input];
+  if (is_extreme(job) && th_is_integer(type) && step[job->first_input] == th_bytes(type)) {
+    job->loops->join(total, (th_scalar){th_cpu_loops->elements[type]->extreme(data[job->first_input], count, job->task->reduction == TH_REDUCTION_min)});
+    return;
+  }
   const bool packed = runs_are_packed(job, step);
   th_block blocks[2];
-  th_terms terms = {.numbers = job->task->numbers};
+  th_terms terms = {.numbers = job->task->numbers, .rows = 1};
   for (int64_t done = 0; done < count; done += terms.count) {
     char *at[TH_FORMULA_OPERANDS] = {NULL};
     offset(at, plan, data, step, done);
@@ -124,26 +129,27 @@ static void fold_run(const reduce_job *job, th_scalar *total, char *const *data,
 }
 
 /* Takes up to a block of lanes, one element of each at a time. */
-static void merge_lanes(const reduce_job *job, char *const *data, const int64_t *step,
-                        int64_t count) {
+static void merge_lanes(const reduce_job *job, char *const *data, const int64_t *given_step, int64_t count) {
   const th_plan *plan = job->plan;
   const int64_t length = plan->lane_size[1];
-  const bool packed = !job->scanning && inputs_are_packed(job, step);
+  const int last = plan->operands - 1;
+  th_lanes lanes;
+  th_take_lanes(&lanes, plan, 1, data, given_step, count);
   th_block totals;
   th_block blocks[2];
-  th_terms terms = {.count = count,
-                    .numbers = job->task->numbers,
-                    .row_steps = {plan->lane_step[1], plan->lane_step[plan->operands - 1]}};
-  job->loops->start(totals.elements, count);
-  for (int64_t done = 0; done < length;) {
+  th_terms terms = {.count = count, .numbers = job->task->numbers, .row_steps = {lanes.along[1], lanes.along[last]}};
+  /* A `b` that stands still is packed once, and then serves every row. */
+  const bool packed = th_is_packed(job->task->type, plan->type[1], lanes.across[1]) &&
+                      (lanes.along[last] == 0 || inputs_are_packed(job, lanes.across));
+  terms.rows = packed && !job->scanning ? length : 1;
+  job->loops->start(totals.elements, th_smaller(TH_BLOCK, count + TH_LINE_BYTES / sizeof(th_scalar)));
+  for (int64_t done = 0; done < length; done += terms.rows) {
     char *at[TH_FORMULA_OPERANDS] = {NULL};
-    offset(at, plan, data, plan->lane_step, done);
-    load_terms(&terms, blocks, job, at, step, done > 0 && terms.row_steps[1] == 0);
-    terms.many_rows = packed && done + TH_MANY_ROWS <= length;
+    offset(at, plan, lanes.data, lanes.along, done);
+    load_terms(&terms, blocks, job, at, lanes.across, done > 0 && lanes.along[last] == 0);
     job->loops->merge(totals.elements, &terms);
-    done += terms.many_rows ? TH_MANY_ROWS : 1;
-    if (job->scanning || done == length) {
-      store_totals(job, at[0], step[0], totals.elements, count);
+    if (job->scanning || done + terms.rows == length) {
+      store_totals(job, at[0], lanes.across[0], totals.elements, count);
     }
   }
 }
@@ -151,7 +157,7 @@ static void merge_lanes(const reduce_job *job, char *const *data, const int64_t 
 /* Takes TH_MANY_ROWS packed lanes. With steps of 0 it takes one, to the same bits. */
 static void fold_together(const reduce_job *job, th_scalar *totals, char *const *data, const int64_t *step) {
   const int last = job->plan->operands - 1;
-  const th_terms terms = {data[1], data[last], job->plan->lane_size[1], job->task->numbers, true, {step[1], step[last]}, step[0]};
+  const th_terms terms = {data[1], data[last], job->plan->lane_size[1], job->task->numbers, TH_MANY_ROWS, {step[1], step[last]}, step[0]};
   if (job->scanning) {
     job->loops->prefix(totals, &terms, data[0]);
   } else {
@@ -186,11 +192,11 @@ static void fold_lanes(const reduce_job *job, char *const *data, const int64_t *
 
 static void lanes_run(char *const *data, const int64_t *step, int64_t count, void *context) {
   const reduce_job *job = context;
-  for (int64_t done = 0; done < count; done += TH_BLOCK) {
+  const int64_t most = job->side_by_side ? th_lanes_at_once(job->plan, 1) : TH_BLOCK;
+  for (int64_t done = 0; done < count; done += most) {
     char *at[TH_FORMULA_OPERANDS] = {NULL};
     offset(at, job->plan, data, step, done);
-    (job->side_by_side ? merge_lanes : fold_lanes)(job, at, step,
-                                                   th_smaller(TH_BLOCK, count - done));
+    (job->side_by_side ? merge_lanes : fold_lanes)(job, at, step, th_smaller(most, count - done));
   }
 }
 

@@ -61,7 +61,10 @@ static void index_run(char *const *data, const int64_t *step, int64_t count, voi
   const index_job *job = context;
   /* Where the index stands still, the whole run belongs to one slice. */
   const int64_t length = step[1] == 0 ? count : 1;
-  if (length > 1 || job->accumulating) {
+  const th_element_loops *loops = th_cpu_loops->elements[job->plan->type[0]];
+  if (length == 1 && job->accumulating && loops != NULL) {
+    loops->add_at(data, step, count, job->slice_step);
+  } else if (length > 1 || job->accumulating) {
     for (int64_t i = 0; i < count; i += length) {
       const int64_t slice = *(const int64_t *)(data[1] + i * step[1]) - 1;
       move_run(job, data[0] + i * step[0], step[0], data[2] + i * step[2] + slice * job->slice_step, step[2], length);

@@ -1,4 +1,4 @@
-/* exp, log, tanh, sin and cos as inlined polynomials, within 2 ULP; a part of real.h.
+/* exp, log, log1p, tanh, sin and cos as inlined polynomials, within 2 ULP, and fmod; a part of real.h.
  *
  * They need fused multiplication. The terms are minimax fits, lowest power first. */
 
@@ -66,15 +66,23 @@ TH_INLINE th_vector quick_exp(th_vector a) {
 }
 
 /* n log(2) + log(1 + f), where log(1 + f) = 2 atanh(s) for s = f / (2 + f). */
-TH_INLINE th_vector quick_log(th_vector a) {
+TH_INLINE th_vector corrected_log(th_vector a, th_vector correction) {
   const th_mask above = (th_mask)a - (th_mask)CONSTANT(M_SQRT1_2);
   const th_mask exponent = above >> FRACTION_BITS;
   const th_vector n = (th_vector)((th_mask)ROUNDER + exponent) - ROUNDER;
   const th_vector f = (th_vector)((th_mask)a - (exponent << FRACTION_BITS)) - 1;
   const th_vector s = f / (2 + f);
   const th_vector z = s * s;
-  const th_vector rest = th_fma(s, th_fma(z, POLYNOMIAL(z, log_terms), -f), n * log_of_2[1]);
+  const th_vector rest = th_fma(s, th_fma(z, POLYNOMIAL(z, log_terms), -f), th_fma(n, th_splat(log_of_2[1]), correction));
   return th_fma(n, th_splat(log_of_2[0]), f + rest);
+}
+
+TH_INLINE th_vector quick_log(th_vector a) { return corrected_log(a, CONSTANT(0)); }
+
+/* What the sum loses to rounding comes back through the derivative. Zero keeps its sign. */
+TH_INLINE th_vector quick_log1p(th_vector a) {
+  const th_vector sum = 1 + a;
+  return th_blend(sum == 1, a, corrected_log(sum, (a - (sum - 1)) / sum));
 }
 
 /* The sine of an angle that is not negative, plus so many quarter turns. */
@@ -95,18 +103,27 @@ TH_INLINE th_vector turned_sine(th_vector a, int quarters) {
 TH_INLINE th_vector quick_sin(th_vector a) { return flipped(turned_sine(th_abs(a), 0), (th_mask)a); }
 TH_INLINE th_vector quick_cos(th_vector a) { return turned_sine(th_abs(a), 1); }
 
-/* SLEEF takes the lanes that are not `usual`, so no element depends on its neighbours. */
-#define WITH_RARE_LANES(name, usual)                                             \
-  TH_INLINE th_vector th_##name(th_vector a) {                                   \
-    const th_vector result = quick_##name(a);                                    \
-    return __builtin_expect(th_all(usual), true)                                 \
-               ? result                                                          \
-               : th_blend(usual, result, plain_nan(SLEEF(name)(a)));             \
+/* `rare` takes the lanes that are not `usual`, so no element depends on its neighbours. */
+#define WITH_RARE_LANES(name, usual, rare)                                                    \
+  TH_INLINE th_vector th_##name(th_vector a) {                                                \
+    const th_vector result = quick_##name(a);                                                 \
+    return __builtin_expect(th_all(usual), true) ? result : th_blend(usual, result, plain_nan(rare(a))); \
   }
-WITH_RARE_LANES(exp, th_abs(a) < EXP_LIMIT)
-WITH_RARE_LANES(log, (a >= least_normal) & (a < TH_HIGHEST))
-WITH_RARE_LANES(sin, th_abs(a) < ANGLE_LIMIT)
-WITH_RARE_LANES(cos, th_abs(a) < ANGLE_LIMIT)
+WITH_RARE_LANES(exp, th_abs(a) < EXP_LIMIT, SLEEF(exp))
+WITH_RARE_LANES(log, (a >= least_normal) & (a < TH_HIGHEST), SLEEF(log))
+WITH_RARE_LANES(log1p, (a > -1) & (a < TH_HIGHEST), careful_log1p)
+WITH_RARE_LANES(sin, th_abs(a) < ANGLE_LIMIT, SLEEF(sin))
+WITH_RARE_LANES(cos, th_abs(a) < ANGLE_LIMIT, SLEEF(cos))
+
+/* Exact while the quotient is small. Rounding may make that one too great. */
+TH_INLINE th_vector th_fmod(th_vector a, th_vector b) {
+  const th_vector divisor = th_abs(b);
+  const th_vector quotient = th_trunc(th_abs(a) / divisor);
+  const th_vector rest = th_fma(-quotient, divisor, th_abs(a));
+  const th_vector result = flipped(th_blend(rest < 0, rest + divisor, rest), (th_mask)a);
+  const th_mask usual = (quotient < CONSTANT(INT64_C(1) << FRACTION_BITS)) & (divisor < TH_HIGHEST);
+  return __builtin_expect(th_all(usual), true) ? result : careful_fmod(a, b);
+}
 
 /* Far from zero it is 1 - 2 / (exp(2a) + 1), which forgives a rougher and quicker exp. */
 TH_INLINE th_vector th_tanh(th_vector a) {

@@ -101,4 +101,23 @@ static int64_t skip(const void *elements, int64_t count, const void *bound, bool
   return count;
 }
 
-const th_extreme_loops TH_TABLE(th_extreme_loops, TH_TYPE)[] = {{locate_either, merge, skip}};
+static void rank(void *ranks, const void *elements, int64_t count) {
+  const th_element *x = elements;
+  for (int64_t at = 0; at < count; at += TH_LANES) {
+    const int64_t lanes = th_smaller(TH_LANES, count - at);
+    const th_vector own = th_load_lanes(x + at, lanes);
+    th_mask ahead = {0};
+    for (int64_t i = 0; i < at; i++) {
+      ahead -= x[i] <= own;
+    }
+    for (int64_t i = 0; i < lanes; i++) {
+      ahead -= (x[at + i] < own) | ((x[at + i] == own) & ~th_first_lanes(i + 1));
+    }
+    for (int64_t i = at + lanes; i < count; i++) {
+      ahead -= x[i] < own;
+    }
+    th_store_lanes((th_lane *)ranks + at, lanes, (th_vector)ahead);
+  }
+}
+
+const th_extreme_loops TH_TABLE(th_extreme_loops, TH_TYPE)[] = {{locate_either, merge, skip, rank}};

@@ -47,7 +47,21 @@ TH_INLINE th_element shifted_right(uint64_t a, uint64_t count) {
                                            : 0);
 }
 
-TH_BY_LANE_2(th_divide, quotient)
+TH_BY_LANE_2(divide_each, quotient)
+
+/* Doubles divide integers of up to 32 bits exactly. */
+TH_INLINE th_vector th_divide(th_vector a, th_vector b) {
+  typedef double doubles __attribute__((vector_size(TH_LANES * sizeof(double))));
+  typedef int32_t words __attribute__((vector_size(TH_LANES * sizeof(int32_t))));
+  if (sizeof(th_element) == sizeof(int64_t)) {
+    return divide_each(a, b);
+  }
+  const th_mask apart = (b == 0) | ((b < 0) & (b + 1 == 0));
+  const doubles exact = __builtin_convertvector(__builtin_convertvector(a, words), doubles) /
+                        __builtin_convertvector(__builtin_convertvector(th_where(apart, 1, b), words), doubles);
+  return th_blend(apart, -a, __builtin_convertvector(__builtin_convertvector(exact, words), th_vector));
+}
+
 TH_BY_LANE_2(th_fmod, truncated_modulus)
 TH_BY_LANE_2(th_remainder, floored_modulus)
 TH_BY_LANE_2(th_pow, power)

@@ -10,9 +10,17 @@ enum { TH_LINE_BYTES = 64 };
 typedef void th_cast_loop(char *to, int64_t to_step, const char *from, int64_t from_step,
                           int64_t count);
 
-/* The arrays are packed. The result may be an input. */
+/* The arrays are packed, and the result may be an input. Input i is only a cache line of equal
+ * elements if bit i of `still` is set. */
 typedef void th_map_loop(void *result, const void *const *inputs, int64_t count,
-                         const th_scalar *numbers);
+                         const th_scalar *numbers, unsigned still);
+
+typedef struct th_element_loops {
+  /* Adds each source to the target that its index, from 1, picks. The operands are a scatter's. */
+  void (*add_at)(char *const *data, const int64_t *step, int64_t count, int64_t slice_step);
+  /* The least or greatest of packed elements. NULL for the reals. */
+  int64_t (*extreme)(const void *elements, int64_t count, bool least);
+} th_element_loops;
 
 /* Element j of line i of `from` becomes element i of line j of `to`. The steps are between lines. */
 typedef void th_transpose_loop(char *to, int64_t to_step, const char *from, int64_t from_step,
@@ -39,6 +47,9 @@ typedef struct th_extreme_loops {
                 int64_t position, bool least);
   /* How many leading elements neither pass the bound nor are NaN. */
   int64_t (*skip)(const void *elements, int64_t count, const void *bound, bool least);
+  /* Where each element would stand after a stable sort, from 0. None is NaN, and the ranks are
+   * integers as wide as the elements. */
+  void (*rank)(void *ranks, const void *elements, int64_t count);
 } th_extreme_loops;
 
 /* Memory answers this many streams faster than one. */
@@ -50,8 +61,9 @@ typedef struct th_terms {
   const void *b;
   int64_t count;
   const double *numbers;
-  /* There are TH_MANY_ROWS of `a`, of `b` and of the running totals, so many bytes apart. */
-  bool many_rows;
+  /* Any number for `merge`, and otherwise 1 or TH_MANY_ROWS. */
+  int64_t rows;
+  /* In bytes, between the rows of `a`, of `b` and of the running totals. */
   int64_t row_steps[2], running_step;
 } th_terms;
 
@@ -60,7 +72,7 @@ typedef struct th_reduction_loops {
   void (*join)(th_scalar *total, th_scalar part);
   /* Takes each row into a total of its own. */
   void (*fold)(th_scalar *total, const th_terms *terms);
-  /* Takes each column into a total of its own. */
+  /* Takes each column into a total of its own. The totals have room for whole vectors. */
   void (*merge)(th_scalar *totals, const th_terms *terms);
   /* Like fold, and writes the total after each term, in the terms' type. */
   void (*prefix)(th_scalar *total, const th_terms *terms, void *running);
@@ -85,6 +97,7 @@ typedef struct th_loops {
   th_cast_loop *const (*cast)[TH_TYPE_COUNT];      /* [to][from] */
   th_map_loop *const *map[TH_TYPE_COUNT];          /* [compute type][formula] */
   th_map_loop *const *flag[TH_TYPE_COUNT];         /* The same for comparisons into bytes. */
+  const th_element_loops *elements[TH_TYPE_COUNT]; /* NULL for Half. */
   th_transpose_loop *transpose[TH_TYPE_COUNT];     /* NULL for types of under 4 bytes. */
   th_compress_loop *compress[TH_TYPE_COUNT];       /* Likewise. */
   th_product_loop *product[TH_TYPE_COUNT];         /* [Float, Double or Long] */

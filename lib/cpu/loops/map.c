@@ -8,6 +8,7 @@ typedef struct arguments {
   th_element *result;
   const th_element *a, *b, *c;
   th_vector s, t;
+  int64_t moving[3]; /* All ones, or zero for an input that stands still. */
 } arguments;
 
 typedef uint8_t flag_vector __attribute__((vector_size(TH_LANES)));
@@ -35,9 +36,9 @@ TH_INLINE void write_flags(char *to, th_mask set, int64_t lanes) {
 TH_INLINE void evaluate(vector_formula *formula, int tensors, bool as_flags, const arguments *with,
                         int64_t at, int64_t lanes) {
   const th_vector none = {0};
-  const th_vector a = tensors > 0 ? th_load_lanes(with->a + at, lanes) : none;
-  const th_vector b = tensors > 1 ? th_load_lanes(with->b + at, lanes) : none;
-  const th_vector c = tensors > 2 ? th_load_lanes(with->c + at, lanes) : none;
+  const th_vector a = tensors > 0 ? th_load_lanes(with->a + (at & with->moving[0]), lanes) : none;
+  const th_vector b = tensors > 1 ? th_load_lanes(with->b + (at & with->moving[1]), lanes) : none;
+  const th_vector c = tensors > 2 ? th_load_lanes(with->c + (at & with->moving[2]), lanes) : none;
   const th_vector result = formula(a, b, c, with->s, with->t);
   if (as_flags) {
     write_flags((char *)with->result + at, result != 0, lanes);
@@ -48,19 +49,23 @@ TH_INLINE void evaluate(vector_formula *formula, int tensors, bool as_flags, con
 
 /* The tail goes through the same vector code, so an element rounds alike wherever it stands. */
 TH_INLINE void map(vector_formula *formula, int tensors, bool as_flags, void *result,
-                   const void *const *inputs, int64_t count, const th_scalar *numbers) {
+                   const void *const *inputs, int64_t count, const th_scalar *numbers, unsigned still) {
   th_element s = 0;
   th_element t = 0;
   memcpy(&s, &numbers[0], sizeof s);
   memcpy(&t, &numbers[1], sizeof t);
-  const arguments with = {result, tensors > 0 ? inputs[0] : NULL, tensors > 1 ? inputs[1] : NULL, tensors > 2 ? inputs[2] : NULL, th_splat(s), th_splat(t)};
+  arguments with = {result, tensors > 0 ? inputs[0] : NULL, tensors > 1 ? inputs[1] : NULL, tensors > 2 ? inputs[2] : NULL, th_splat(s), th_splat(t), {-1, -1, -1}};
+  /* The only input of a formula is never said to stand still. */
+  for (int i = 0; tensors > 1 && i < tensors; i++) {
+    with.moving[i] = (int64_t)((still >> i) & 1U) - 1;
+  }
   TH_EACH_VECTOR(count, evaluate(formula, tensors, as_flags, &with, at, lanes));
 }
 
 #define LOOP(kind, name, tensors, as_flags)                                               \
   static void kind##_##name(void *result, const void *const *inputs, int64_t count,       \
-                            const th_scalar *numbers) {                                   \
-    map(formula_##name, tensors, as_flags, result, inputs, count, numbers);               \
+                            const th_scalar *numbers, unsigned still) { \
+    map(formula_##name, tensors, as_flags, result, inputs, count, numbers, still);               \
   }
 /* The compiler drops the flag loop of a formula that is no comparison. */
 #define LOOPS(name, tensors, formula)                                                    \

@@ -24,15 +24,28 @@ TH_INLINE void move_square(char *to, int64_t to_step, const char *from, int64_t 
   th_vector rows[TH_LANES];
 #pragma GCC unroll 16
   for (int i = 0; i < TH_LANES; i++) {
-    rows[i] = i < lines ? th_load_lanes(from + i * from_step, length) : (th_vector){0};
+    /* Past the last line, that line is read again. */
+    from += i > 0 && i < lines ? from_step : 0;
+    rows[i] = th_load_lanes(from, length);
   }
   transpose_square(rows);
 #pragma GCC unroll 16
   for (int i = 0; i < TH_LANES; i++) {
-    if (i < length) {
-      th_store_lanes(to + i * to_step, lines, rows[i]);
+    if (i == length) {
+      return;
     }
+    to += i > 0 ? to_step : 0;
+    th_store_lanes(to, lines, rows[i]);
   }
+}
+
+/* Inlined into the loops, these would keep every line's address in memory. */
+static __attribute__((noinline)) void move_whole(char *to, int64_t to_step, const char *from, int64_t from_step) {
+  move_square(to, to_step, from, from_step, TH_LANES, TH_LANES);
+}
+
+static __attribute__((noinline)) void move_part(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t lines, int64_t length) {
+  move_square(to, to_step, from, from_step, lines, length);
 }
 
 th_transpose_loop TH_TABLE(th_transpose, TH_TYPE);
@@ -44,10 +57,9 @@ void TH_TABLE(th_transpose, TH_TYPE)(char *to, int64_t to_step, const char *from
       char *target = to + at * to_step + line * bytes;
       const char *source = from + line * from_step + at * bytes;
       if (line + TH_LANES <= lines && at + TH_LANES <= length) {
-        move_square(target, to_step, source, from_step, TH_LANES, TH_LANES);
+        move_whole(target, to_step, source, from_step);
       } else {
-        move_square(target, to_step, source, from_step, th_smaller(TH_LANES, lines - line),
-                    th_smaller(TH_LANES, length - at));
+        move_part(target, to_step, source, from_step, th_smaller(TH_LANES, lines - line), th_smaller(TH_LANES, length - at));
       }
     }
   }

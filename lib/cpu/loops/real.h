@@ -40,7 +40,7 @@ TH_BY_LANE(th_floor, LIBM(floor))
 TH_BY_LANE(th_ceil, LIBM(ceil))
 TH_BY_LANE(th_trunc, LIBM(trunc))
 TH_BY_LANE(th_round, LIBM(round))
-TH_BY_LANE_2(th_fmod, LIBM(fmod))
+TH_BY_LANE_2(careful_fmod, LIBM(fmod))
 
 TH_INLINE th_vector th_abs(th_vector a) {
   return (th_vector)((th_mask)a & ~(th_mask)th_splat((th_element)-0.0));
@@ -57,38 +57,41 @@ TH_INLINE th_vector th_fma(th_vector a, th_vector b, th_vector c) {
 #endif
 }
 
-#ifdef __FMA__
-#include "cpu/loops/elementary.h"
-#else
-#define th_exp(a) ((th_vector)SLEEF(exp)(a))
-#define th_log(a) plain_nan(SLEEF(log)(a))
-#define th_sin(a) plain_nan(SLEEF(sin)(a))
-#define th_cos(a) plain_nan(SLEEF(cos)(a))
-#define th_tanh(a) plain_nan(SLEEF(tanh)(a))
-#endif
-
 TH_INLINE th_vector th_divide(th_vector a, th_vector b) { return a / b; }
 
 /* SLEEF overflows early in these, so lanes past `limit` are done again one by one. */
-#define TH_LIMITED(name, limit)                    \
-  static inline th_vector th_##name(th_vector a) { \
+#define TH_LIMITED(function, name, limit) \
+  static inline th_vector function(th_vector a) { \
     th_vector result = plain_nan(SLEEF(name)(a));  \
-    for (int i = 0; i < TH_LANES; i++) {           \
+    for (int i = 0; th_lane_bits(th_abs(a) > (limit)) != 0 && i < TH_LANES; i++) { \
       if (LIBM(fabs)(a[i]) > (limit)) {            \
         result[i] = LIBM(name)(a[i]);              \
       }                                            \
     }                                              \
     return result;                                 \
   }
-TH_LIMITED(sinh, TH_REAL_BITS == 32 ? 88 : 709)
-TH_LIMITED(cosh, TH_REAL_BITS == 32 ? 88 : 709)
-TH_LIMITED(log1p, 1e37)
+TH_LIMITED(th_sinh, sinh, TH_REAL_BITS == 32 ? 88 : 709)
+TH_LIMITED(th_cosh, cosh, TH_REAL_BITS == 32 ? 88 : 709)
+TH_LIMITED(careful_log1p, log1p, (th_element)1e37)
+
+#ifdef __FMA__
+#include "cpu/loops/elementary.h"
+#else
+#define th_exp(a) ((th_vector)SLEEF(exp)(a))
+#define th_log(a) plain_nan(SLEEF(log)(a))
+#define th_log1p careful_log1p
+#define th_fmod careful_fmod
+#define th_sin(a) plain_nan(SLEEF(sin)(a))
+#define th_cos(a) plain_nan(SLEEF(cos)(a))
+#define th_tanh(a) plain_nan(SLEEF(tanh)(a))
+#endif
+
 
 TH_INLINE th_vector th_square(th_vector a) { return a * a; }
 
 /* log(1 + exp(a)), which overflows nowhere. */
 TH_INLINE th_vector th_soft_plus(th_vector a) {
-  return th_where(a < 0, 0, a) + plain_nan(SLEEF(log1p)(th_exp(-th_abs(a))));
+  return th_where(a < 0, 0, a) + th_log1p(th_exp(-th_abs(a)));
 }
 
 /* The power for an exponent that is the same in every lane. The common ones are exact and quick. */

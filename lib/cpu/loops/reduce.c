@@ -3,6 +3,8 @@
 #include "cpu/loops/loops.h"
 #include "cpu/loops/vector.h"
 
+enum { MERGED_ROWS = 8 };
+
 typedef TH_SOURCE source;
 typedef source source_vector __attribute__((vector_size(TH_LANES * sizeof(source))));
 
@@ -18,12 +20,12 @@ typedef struct input {
   const void *a, *b;
   int64_t count;
   int64_t row_steps[2], running_step;
-  bool many_rows;
+  int64_t rows;
   th_vector s, t;
 } input;
 
 TH_INLINE input input_of(const th_terms *terms) {
-  return (input){terms->a, terms->b, terms->count, {terms->row_steps[0], terms->row_steps[1]}, terms->running_step, terms->many_rows,
+  return (input){terms->a, terms->b, terms->count, {terms->row_steps[0], terms->row_steps[1]}, terms->running_step, terms->rows,
                  th_splat((th_element)terms->numbers[0]), th_splat((th_element)terms->numbers[1])};
 }
 
@@ -129,28 +131,43 @@ TH_INLINE void fold_rows(reduction rule, th_scalar *totals, input terms, int row
 }
 
 TH_INLINE void fold(reduction rule, th_scalar *totals, input terms) {
-  if (terms.many_rows) {
+  if (terms.rows > 1) {
     fold_rows(rule, totals, terms, TH_MANY_ROWS);
   } else {
     fold_rows(rule, totals, terms, 1);
   }
 }
 
+/* The rows meet each other first, which keeps the chain through the totals short. */
 TH_INLINE void merge_at(reduction rule, th_scalar *totals, const input *terms, int rows, int64_t at, int64_t lanes) {
-  th_vector sum = th_load_lanes(totals + at, lanes);
-#pragma GCC unroll 4
+  th_vector sums[MERGED_ROWS];
+#pragma GCC unroll 8
   for (int r = 0; r < rows; r++) {
     const input row = row_of(rule, terms, r);
-    sum = combine_widened(rule, sum, term_at(rule, &row, at, lanes));
+    sums[r] = term_at(rule, &row, at, lanes);
   }
-  th_store_lanes(totals + at, lanes, sum);
+#pragma GCC unroll 3
+  for (int half = rows / 2; half > 0; half /= 2) {
+#pragma GCC unroll 4
+    for (int r = 0; r < half; r++) {
+      sums[r] = combine_widened(rule, sums[r], sums[r + half]);
+    }
+  }
+  th_store_lanes(totals + at, TH_LANES, rule.combine(th_load_lanes(totals + at, TH_LANES), sums[0]));
 }
 
 TH_INLINE void merge(reduction rule, th_scalar *totals, input terms) {
-  if (terms.many_rows) {
-    TH_EACH_VECTOR(terms.count, merge_at(rule, totals, &terms, TH_MANY_ROWS, at, lanes));
-  } else {
-    TH_EACH_VECTOR(terms.count, merge_at(rule, totals, &terms, 1, at, lanes));
+  for (int64_t left = terms.rows; left > 0;) {
+    const int64_t rows = left < MERGED_ROWS ? 1 : MERGED_ROWS;
+    if (rows == 1) {
+      TH_EACH_VECTOR(terms.count, merge_at(rule, totals, &terms, 1, at, lanes));
+    } else {
+      TH_EACH_VECTOR(terms.count, merge_at(rule, totals, &terms, MERGED_ROWS, at, lanes));
+    }
+    const input next = row_of(rule, &terms, rows);
+    terms.a = next.a;
+    terms.b = next.b;
+    left -= rows;
   }
 }
 
@@ -176,7 +193,7 @@ TH_INLINE void prefix_rows(reduction rule, th_scalar *totals, input terms, char 
 }
 
 TH_INLINE void prefix(reduction rule, th_scalar *totals, input terms, char *running) {
-  if (terms.many_rows) {
+  if (terms.rows > 1) {
     prefix_rows(rule, totals, terms, running, TH_MANY_ROWS);
   } else {
     prefix_rows(rule, totals, terms, running, 1);

@@ -98,8 +98,10 @@ static void stream(char *to, const char *from, int64_t bytes) {
 
 typedef th_map_loop *const map_table[];
 typedef const th_reduction_loops reduction_table[];
+typedef const th_element_loops element_table[];
 typedef const th_extreme_loops extreme_table[];
 extern map_table EVERY_TYPE(map_loops), EVERY_TYPE(flag_loops);
+extern element_table EVERY_TYPE(element_loops);
 extern reduction_table EXACT_TYPES(reduction_loops);
 extern extreme_table EXACT_TYPES(extreme_loops);
 extern const th_layer_loops OF(layer_loops, FLOAT), OF(layer_loops, DOUBLE);
@@ -116,6 +118,7 @@ const th_loops TH_TABLE(th_loops, ALL) = {
     .cast = casts,
     .map = BY_TYPE(map_loops),
     .flag = BY_TYPE(flag_loops),
+    .elements = BY_TYPE(element_loops),
     .transpose = BY_WIDTH(transpose),
     .compress = BY_WIDTH(compress),
     .product = BY_EXACT_TYPE(product),
