@@ -215,6 +215,13 @@ rows['reduce/log softmax'] = function()
   end
 end
 
+rows['memory/copy'] = function()
+  local x, z = torch.ones(2 ^ 26), torch.Tensor(2 ^ 26)
+  return function()
+    return z:copy(x)[1]
+  end
+end
+
 rows['move/copy'] = function()
   local x, z = rand(LARGE), torch.Tensor(LARGE)
   return function()

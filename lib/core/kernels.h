@@ -131,7 +131,8 @@ typedef struct th_kernels {
   /* result, row-major */
   void (*draw)(const th_plan *plan, th_generator *generator, const th_draw_task *task);
   /* Into host memory. Only the CPU has it. */
-  void (*draw_numbers)(double *values, int64_t count, th_generator *generator, const th_draw_task *task);
+  void (*draw_numbers)(double *values, int64_t count, th_generator *generator,
+                       const th_draw_task *task);
   /* These take contiguous Long results and contiguous Double weights. */
   void (*randperm)(th_tensor *result, th_generator *generator);
   th_status (*multinomial)(th_tensor *indices, th_generator *generator, const th_tensor *weights,

@@ -18,7 +18,7 @@ static bool has_key;
 
 static void drain(void *context) {
   pool *ending = context;
-  for (int class = 0; class < CLASSES; class++) {
+  for (int class = 0; class < CLASSES; class ++) {
     for (void *block = ending->lists[class]; block != NULL; block = ending->lists[class]) {
       ending->lists[class] = *(void **)block;
       free(block);

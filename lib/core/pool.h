@@ -1,5 +1,5 @@
-/* Small blocks, kept by each thread for reuse. A collector frees them in thousands, and malloc would
- * then hand their pages back to the system, only to ask for them again. */
+/* Small blocks, kept by each thread for reuse. A collector frees them in thousands, and malloc
+ * would then hand their pages back to the system, only to ask for them again. */
 #ifndef TH_CORE_POOL_H
 #define TH_CORE_POOL_H
 

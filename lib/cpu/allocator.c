@@ -8,8 +8,8 @@
 #include "cpu/cpu.h"
 
 #define KIB ((size_t)1024)
-#define SMALL_BYTES KIB        /* Below this, aligning costs more than it saves. */
-#define LARGE_BYTES (64 * KIB) /* From here, malloc tends to hand pages back to the system. */
+#define SMALL_BYTES KIB         /* Below this, aligning costs more than it saves. */
+#define LARGE_BYTES (64 * KIB)  /* From here, malloc tends to hand pages back to the system. */
 #define COLD_BYTES (1024 * KIB) /* A smaller block is worth bringing into the second cache. */
 #define HUGE_BYTES (2048 * KIB)
 #define STAGGER_BYTES (37 * KIB)
@@ -102,7 +102,8 @@ static _Thread_local struct {
 static void note_taken(void *data, int64_t bytes) {
   bool warm = false;
   for (int i = 0; i < RECENT_BLOCKS; i++) {
-    warm = warm || (recent.blocks[i] == data && recent.clock - recent.times[i] < th_cpu_streaming_bytes / 2);
+    warm = warm || (recent.blocks[i] == data &&
+                    recent.clock - recent.times[i] < th_cpu_streaming_bytes / 2);
   }
   recent.blocks[recent.count % RECENT_BLOCKS] = data;
   recent.times[recent.count++ % RECENT_BLOCKS] = recent.clock;
@@ -114,7 +115,8 @@ static void note_taken(void *data, int64_t bytes) {
 }
 
 bool th_cpu_claim_cold(const char *data, int64_t bytes) {
-  const bool cold = (uintptr_t)data - (uintptr_t)recent.cold < (uintptr_t)recent.cold_bytes && bytes <= recent.unclaimed;
+  const bool cold = (uintptr_t)data - (uintptr_t)recent.cold < (uintptr_t)recent.cold_bytes &&
+                    bytes <= recent.unclaimed;
   recent.unclaimed -= cold ? bytes : 0;
   return cold;
 }

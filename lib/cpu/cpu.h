@@ -84,7 +84,8 @@ void th_cpu_scatter(const th_plan *plan, int64_t step, bool accumulate);
 void th_cpu_masked_move(const th_plan *plan, char *packed, bool to_packed);
 th_status th_cpu_multiply(const th_product_task *task);
 void th_cpu_draw(const th_plan *plan, th_generator *generator, const th_draw_task *task);
-void th_cpu_draw_numbers(double *values, int64_t count, th_generator *generator, const th_draw_task *task);
+void th_cpu_draw_numbers(double *values, int64_t count, th_generator *generator,
+                         const th_draw_task *task);
 void th_cpu_randperm(th_tensor *result, th_generator *generator);
 th_status th_cpu_multinomial(th_tensor *indices, th_generator *generator, const th_tensor *weights,
                              bool replace);

@@ -1,4 +1,5 @@
-/* The order in which element-wise work meets memory: in tiles, or past the cache, where that pays. */
+/* The order in which element-wise work meets memory: in tiles, or past the cache, where that pays.
+ */
 #include <stddef.h>
 
 #include "cpu/cpu.h"
@@ -53,7 +54,8 @@ static void walk_tile(int64_t number, void *context) {
   alignas(TH_LINE_BYTES) char tiles[STAGED_INPUTS][TILE_ROWS * TILE_ROW_BYTES];
   for (int slot = 0; slot < job->staged_count; slot++) {
     const int i = job->staged[slot];
-    th_cpu_loops->transpose[plan->type[i]](tiles[slot], TILE_ROW_BYTES, data[i], along[i], length, rows);
+    th_cpu_loops->transpose[plan->type[i]](tiles[slot], TILE_ROW_BYTES, data[i], along[i], length,
+                                           rows);
     data[i] = tiles[slot];
     along[i] = across[i];
     across[i] = TILE_ROW_BYTES;
@@ -79,8 +81,9 @@ static void walk_tiles(element_job *job, int written) {
   for (int i = 0; i < plan->operands; i++) {
     const int64_t step = plan->step[job->along][i];
     const int64_t bytes = th_bytes(plan->type[i]);
-    if (i >= written && job->along == 0 && plan->size[job->across] >= SHORT_RUN && step > bytes && plan->step[job->across][i] == bytes &&
-        th_cpu_loops->transpose[plan->type[i]] != NULL && job->staged_count < STAGED_INPUTS) {
+    if (i >= written && job->along == 0 && plan->size[job->across] >= SHORT_RUN && step > bytes &&
+        plan->step[job->across][i] == bytes && th_cpu_loops->transpose[plan->type[i]] != NULL &&
+        job->staged_count < STAGED_INPUTS) {
       job->staged[job->staged_count++] = i;
       job->length = th_smaller(job->length, TILE_ROW_BYTES / bytes);
     } else if (step > bytes) {
@@ -110,8 +113,9 @@ static int crossing_dimension(const th_plan *plan) {
 
 bool th_starts_streaming(const th_plan *plan) {
   const int64_t step = plan->step[0][0];
-  if (plan->count < STREAMED_COUNT || th_cpu_streaming_bytes == INT64_MAX || th_cpu_loops->stream == NULL ||
-      plan->visit != TH_ANY_ORDER || step != th_bytes(plan->type[0]) || plan->size[0] * step < STREAMED_RUN_BYTES) {
+  if (plan->count < STREAMED_COUNT || th_cpu_streaming_bytes == INT64_MAX ||
+      th_cpu_loops->stream == NULL || plan->visit != TH_ANY_ORDER ||
+      step != th_bytes(plan->type[0]) || plan->size[0] * step < STREAMED_RUN_BYTES) {
     return false;
   }
   int64_t bytes = step;
@@ -121,7 +125,8 @@ bool th_starts_streaming(const th_plan *plan) {
     }
     bytes += plan->step[0][i] != 0 ? th_bytes(plan->type[i]) : 0;
   }
-  return th_cpu_claim_cold(plan->data[0], plan->count * step) || plan->count >= th_cpu_streaming_bytes / bytes;
+  return th_cpu_claim_cold(plan->data[0], plan->count * step) ||
+         plan->count >= th_cpu_streaming_bytes / bytes;
 }
 
 /* Works a piece at a time into the first cache, and streams it from there. */
@@ -133,7 +138,8 @@ static void streaming_run(char *const *data, const int64_t *step, int64_t count,
   memcpy(at, data, sizeof at);
   const int64_t whole = PIECE_BYTES / step[0];
   const int64_t to_line = (int64_t)(-(uintptr_t)data[0] % TH_LINE_BYTES) / step[0];
-  for (int64_t done = 0, length = to_line > 0 ? to_line : whole; done < count; done += length, length = whole) {
+  for (int64_t done = 0, length = to_line > 0 ? to_line : whole; done < count;
+       done += length, length = whole) {
     length = th_smaller(length, count - done);
     at[0] = (char *)&block;
     for (int i = 1; i < plan->operands; i++) {
@@ -144,7 +150,8 @@ static void streaming_run(char *const *data, const int64_t *step, int64_t count,
   }
 }
 
-/* The one input that gives every short row the same elements while the other operands go on, or 0. */
+/* The one input that gives every short row the same elements while the other operands go on, or 0.
+ */
 static int repeated_input(const th_plan *plan, int written) {
   if (plan->rank != 2 || plan->size[1] < REPEATED_ROWS || plan->size[0] > TH_BLOCK / 4) {
     return 0;
@@ -167,11 +174,13 @@ static void walk_repeated(const element_job *job, int repeated) {
   const th_type type = plan->type[repeated];
   const int64_t length = plan->size[0];
   const int64_t bytes = th_bytes(type);
-  const int64_t fitting = th_smaller(plan->size[1] / 8, (int64_t)sizeof(th_block) / (length * bytes));
+  const int64_t fitting =
+      th_smaller(plan->size[1] / 8, (int64_t)sizeof(th_block) / (length * bytes));
   const int64_t copies = INT64_C(1) << (63 - __builtin_clzll((uint64_t)fitting));
   th_block block;
   for (int64_t copy = 0; copy < copies; copy++) {
-    th_cpu_loops->cast[type][type]((char *)&block + copy * length * bytes, bytes, plan->data[repeated], plan->step[0][repeated], length);
+    th_cpu_loops->cast[type][type]((char *)&block + copy * length * bytes, bytes,
+                                   plan->data[repeated], plan->step[0][repeated], length);
   }
   th_plan wide;
   memcpy(&wide, plan, offsetof(th_plan, step[2]));

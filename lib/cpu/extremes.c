@@ -14,13 +14,15 @@ static void search_lane(const extremes_job *job, const char *lane, char *value, 
   const th_plan *plan = job->plan;
   const int64_t step = plan->lane_step[SOURCE];
   const int64_t bytes = th_bytes(job->type);
-  const int64_t most = th_is_packed(job->type, plan->type[SOURCE], step) ? TH_LONGEST_RUN : TH_BLOCK;
+  const int64_t most =
+      th_is_packed(job->type, plan->type[SOURCE], step) ? TH_LONGEST_RUN : TH_BLOCK;
   th_block block;
   th_scalar rivals[2]; /* Packed: the best so far, and that of the latest block. */
   int64_t best = 0;
   for (int64_t done = 0; done < plan->lane_size[SOURCE]; done += most) {
     const int64_t count = th_smaller(most, plan->lane_size[SOURCE] - done);
-    const char *elements = th_pack(&block, job->type, plan->type[SOURCE], lane + done * step, step, count);
+    const char *elements =
+        th_pack(&block, job->type, plan->type[SOURCE], lane + done * step, step, count);
     const int64_t at = job->loops->locate(elements, count, job->least);
     th_copy_element((char *)rivals + bytes, elements + at * bytes, bytes);
     if (done == 0 || job->loops->locate(rivals, 2, job->least) == 1) {
@@ -49,14 +51,19 @@ static void side_by_side(char *const *data, const int64_t *step, int64_t count, 
   th_lanes lanes;
   for (int64_t done = 0; done < count; done += most) {
     const int64_t width = th_smaller(most, count - done);
-    char *const first[] = {data[0] + done * step[0], data[1] + done * step[1], data[2] + done * step[2]};
+    char *const first[] = {data[0] + done * step[0], data[1] + done * step[1],
+                           data[2] + done * step[2]};
     th_take_lanes(&lanes, plan, SOURCE, first, step, width);
     for (int64_t at = 0; at < plan->lane_size[SOURCE]; at++) {
       const char *row = lanes.data[SOURCE] + at * lanes.along[SOURCE];
-      job->loops->merge(&values, &positions, th_pack(&block, job->type, plan->type[SOURCE], row, lanes.across[SOURCE], width), width, at + 1, job->least);
+      job->loops->merge(
+          &values, &positions,
+          th_pack(&block, job->type, plan->type[SOURCE], row, lanes.across[SOURCE], width), width,
+          at + 1, job->least);
     }
     th_unpack(plan->type[VALUES], first[VALUES], step[VALUES], job->type, &values, width);
-    th_unpack(TH_LONG, first[INDICES], step[INDICES], job->type == TH_FLOAT ? TH_INT : TH_LONG, &positions, width);
+    th_unpack(TH_LONG, first[INDICES], step[INDICES], job->type == TH_FLOAT ? TH_INT : TH_LONG,
+              &positions, width);
   }
 }
 

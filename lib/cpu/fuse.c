@@ -10,7 +10,8 @@ typedef struct fuse_job {
   th_map_loop *usual_loops[PREPARED_STEPS];
 } fuse_job;
 
-static void steps_of(int64_t *steps, const fuse_job *job, const th_fused_step *next, const int64_t *step) {
+static void steps_of(int64_t *steps, const fuse_job *job, const th_fused_step *next,
+                     const int64_t *step) {
   for (int i = 0; i < TH_FORMULA_OPERANDS; i++) {
     const int slot = next->slots[i];
     steps[i] = slot < job->plan->operands ? step[slot] : th_bytes(next->types[i]);
@@ -30,7 +31,8 @@ static void run_unpacked(const fuse_job *job, const th_fused_step *next, char *c
 
 /* An operand is read in bursts, with pauses that the processor's own prefetching does not use. */
 static void fetch_ahead(const char *block, int64_t step, int64_t length) {
-  for (int64_t line = 0; step <= (int64_t)sizeof(th_scalar) && line < length * step; line += TH_LINE_BYTES) {
+  for (int64_t line = 0; step <= (int64_t)sizeof(th_scalar) && line < length * step;
+       line += TH_LINE_BYTES) {
     __builtin_prefetch(block + line + AHEAD_BYTES);
   }
 }
@@ -55,7 +57,8 @@ static void fuse_run(char *const *data, const int64_t *step, int64_t count, void
       if (large && number + 1 < operands) {
         fetch_ahead(slots[number + 1], step[number + 1], length);
       }
-      char *const at[] = {slots[next->slots[0]], slots[next->slots[1]], slots[next->slots[2]], slots[next->slots[3]]};
+      char *const at[] = {slots[next->slots[0]], slots[next->slots[1]], slots[next->slots[2]],
+                          slots[next->slots[3]]};
       if (number < prepared && job->usual_loops[number] != NULL) {
         job->usual_loops[number](at[0], (const void *const *)at + 1, length, next->map.numbers, 0);
       } else {
@@ -71,7 +74,8 @@ void th_cpu_fuse(const th_plan *plan, const th_fused_task *task) {
     const th_fused_step *next = &task->steps[number];
     int64_t steps[TH_FORMULA_OPERANDS];
     steps_of(steps, &job, next, plan->step[0]);
-    job.usual_loops[number] = next->map.formula != NULL ? th_cpu_packed_loop(&next->map, next->types, steps) : NULL;
+    job.usual_loops[number] =
+        next->map.formula != NULL ? th_cpu_packed_loop(&next->map, next->types, steps) : NULL;
   }
   th_walk_elements(plan, task->written, fuse_run, &job);
 }

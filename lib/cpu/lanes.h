@@ -22,7 +22,8 @@ static inline bool th_lanes_lie_side_by_side(const th_plan *plan, int operand) {
 }
 
 static inline int64_t th_lanes_at_once(const th_plan *plan, int operand) {
-  return th_turns_lanes(plan, operand) ? TH_TURNED_ROW_BYTES / th_bytes(plan->type[operand]) : TH_BLOCK;
+  return th_turns_lanes(plan, operand) ? TH_TURNED_ROW_BYTES / th_bytes(plan->type[operand])
+                                       : TH_BLOCK;
 }
 
 /* For each operand, the first element and the steps to the next lane and along a lane. */
@@ -32,7 +33,8 @@ typedef struct th_lanes {
   int64_t across[TH_FORMULA_OPERANDS], along[TH_FORMULA_OPERANDS];
 } th_lanes;
 
-static inline void th_take_lanes(th_lanes *lanes, const th_plan *plan, int operand, char *const *data, const int64_t *step, int64_t count) {
+static inline void th_take_lanes(th_lanes *lanes, const th_plan *plan, int operand,
+                                 char *const *data, const int64_t *step, int64_t count) {
   for (int i = 0; i < TH_FORMULA_OPERANDS; i++) {
     const int from = i < plan->operands ? i : 0;
     lanes->data[i] = data[from];
@@ -40,7 +42,8 @@ static inline void th_take_lanes(th_lanes *lanes, const th_plan *plan, int opera
     lanes->along[i] = plan->lane_step[from];
   }
   if (th_turns_lanes(plan, operand)) {
-    th_cpu_loops->transpose[plan->type[operand]](lanes->turned, TH_TURNED_ROW_BYTES, data[operand], step[operand], count, plan->lane_size[operand]);
+    th_cpu_loops->transpose[plan->type[operand]](lanes->turned, TH_TURNED_ROW_BYTES, data[operand],
+                                                 step[operand], count, plan->lane_size[operand]);
     lanes->data[operand] = lanes->turned;
     lanes->across[operand] = plan->lane_step[operand];
     lanes->along[operand] = TH_TURNED_ROW_BYTES;

@@ -6,7 +6,8 @@ static void copy_run(char *const *data, const int64_t *step, int64_t count, void
   (*cast)(data[0], step[0], data[1], step[1], count);
 }
 
-static void streaming_copy_run(char *const *data, const int64_t *step, int64_t count, void *context) {
+static void streaming_copy_run(char *const *data, const int64_t *step, int64_t count,
+                               void *context) {
   (void)context;
   th_cpu_loops->stream(data[0], data[1], count * step[0]);
 }
@@ -22,7 +23,8 @@ void th_cpu_copy(const th_plan *plan) {
 
 /* The loop of a formula, and the type that it writes. A comparison can write its bytes itself. */
 static th_map_loop *loop_for(th_type *written, const th_map_task *task, th_type result_type) {
-  th_map_loop *flag = result_type == TH_BYTE ? th_cpu_loops->flag[task->type][task->formula->id] : NULL;
+  th_map_loop *flag =
+      result_type == TH_BYTE ? th_cpu_loops->flag[task->type][task->formula->id] : NULL;
   *written = flag != NULL ? TH_BYTE : task->type;
   return flag != NULL ? flag : th_cpu_loops->map[task->type][task->formula->id];
 }
@@ -48,8 +50,10 @@ static void map_in_blocks(const th_map_task *task, const th_type *types, char *c
     const int64_t length = th_smaller(block, count - done);
     for (int i = 1; i <= tensors; i++) {
       if (step[i] != 0 || done == 0 || feeds_back) {
-        const int64_t needed = step[i] == 0 && tensors > 1 ? TH_LINE_BYTES / th_bytes(task->type) : length;
-        inputs[i - 1] = th_pack(&blocks[i], task->type, types[i], data[i] + done * step[i], step[i], needed);
+        const int64_t needed =
+            step[i] == 0 && tensors > 1 ? TH_LINE_BYTES / th_bytes(task->type) : length;
+        inputs[i - 1] =
+            th_pack(&blocks[i], task->type, types[i], data[i] + done * step[i], step[i], needed);
       }
     }
     char *result = data[0] + done * step[0];
@@ -60,7 +64,8 @@ static void map_in_blocks(const th_map_task *task, const th_type *types, char *c
   }
 }
 
-th_map_loop *th_cpu_packed_loop(const th_map_task *task, const th_type *types, const int64_t *step) {
+th_map_loop *th_cpu_packed_loop(const th_map_task *task, const th_type *types,
+                                const int64_t *step) {
   th_type written = task->type;
   th_map_loop *loop = loop_for(&written, task, types[0]);
   bool packed = th_is_packed(written, types[0], step[0]);
@@ -99,7 +104,8 @@ static void map_run(char *const *data, const int64_t *step, int64_t count, void 
 
 void th_cpu_map(const th_plan *plan, const th_map_task *task) {
   const int64_t *step = plan->step[0];
-  th_walk_elements(plan, 1, map_run, &(map_job){plan, task, step, th_cpu_packed_loop(task, plan->type, step)});
+  th_walk_elements(plan, 1, map_run,
+                   &(map_job){plan, task, step, th_cpu_packed_loop(task, plan->type, step)});
 }
 
 typedef struct generate_job {

@@ -28,11 +28,13 @@ static uint64_t key_of(th_scalar element, bool integer) {
   }
   const uint64_t magnitude = (uint64_t)element.integer & ~middle;
   const uint64_t sign = -((uint64_t)element.integer >> 63U);
-  return middle + (magnitude > infinity ? infinity + (UINT64_C(1) << 51U) : (magnitude ^ sign) - sign);
+  return middle +
+         (magnitude > infinity ? infinity + (UINT64_C(1) << 51U) : (magnitude ^ sign) - sign);
 }
 
 /* Puts a position after those of the first `count` whose keys are no higher. */
-static void insert(uint64_t *keys, uint64_t *positions, int64_t count, uint64_t key, uint64_t position) {
+static void insert(uint64_t *keys, uint64_t *positions, int64_t count, uint64_t key,
+                   uint64_t position) {
   for (; count > 0 && keys[count - 1] > key; count--) {
     keys[count] = keys[count - 1];
     positions[count] = positions[count - 1];
@@ -60,7 +62,8 @@ static void sort_by_counting(const uint64_t *keys, uint64_t *order, int64_t coun
 }
 
 /* Sorts entries by their `bits` bits from `low` up, and returns whichever array they end in. */
-static uint64_t *sort_by_bits(uint64_t *entries, uint64_t *spare, int64_t count, int low, int bits, int widest) {
+static uint64_t *sort_by_bits(uint64_t *entries, uint64_t *spare, int64_t count, int low, int bits,
+                              int widest) {
   const int passes = (bits + widest - 1) / widest;
   const int width = (bits + passes - 1) / passes;
   const uint64_t mask = (UINT64_C(1) << width) - 1;
@@ -133,7 +136,8 @@ static void sort_lane(const order_job *job, const char *lane) {
   const int64_t size = job->plan->lane_size[2];
   const uint64_t flip = flip_for(job);
   uint64_t *keys = job->keys;
-  th_cpu_loops->cast[th_wide_type(type)][type]((char *)keys, sizeof *keys, lane, job->plan->lane_step[2], size);
+  th_cpu_loops->cast[th_wide_type(type)][type]((char *)keys, sizeof *keys, lane,
+                                               job->plan->lane_step[2], size);
   for (int64_t i = 0; i < size; i++) {
     keys[i] = key_of((th_scalar){(int64_t)keys[i]}, th_is_integer(type)) ^ flip;
     job->order[i] = (uint64_t)i;
@@ -143,7 +147,8 @@ static void sort_lane(const order_job *job, const char *lane) {
 
 /* Takes in an element that may be among the first `needed`, and returns how many are held. With
  * exactly `needed`, they are in order. More than a few are sorted only once they have doubled. */
-static int64_t hold(const order_job *job, int64_t held, int64_t needed, uint64_t key, int64_t position) {
+static int64_t hold(const order_job *job, int64_t held, int64_t needed, uint64_t key,
+                    int64_t position) {
   if (needed <= FEW) {
     if (held < needed || key < job->keys[needed - 1]) {
       insert(job->keys, job->order, th_smaller(held, needed - 1), key, (uint64_t)position);
@@ -172,7 +177,9 @@ static void select_first(const order_job *job, const char *lane, int64_t needed)
     const int64_t count = th_smaller(TH_BLOCK, plan->lane_size[2] - done);
     const char *elements = th_pack(&block, type, plan->type[2], lane + done * step, step, count);
     for (int64_t i = 0; i < count; i++) {
-      i += held < needed ? 0 : th_cpu_loops->extremes[type]->skip(elements + i * bytes, count - i, &bound, !job->task->descending);
+      i += held < needed ? 0
+                         : th_cpu_loops->extremes[type]->skip(elements + i * bytes, count - i,
+                                                              &bound, !job->task->descending);
       if (i == count) {
         break;
       }
@@ -225,7 +232,8 @@ static void order_run(char *const *data, const int64_t *step, int64_t count, voi
     } else {
       sort_lane(job, source);
     }
-    const uint64_t *wanted = job->task->mode ? most_frequent(job, plan->lane_size[2]) : job->order + job->task->skipped;
+    const uint64_t *wanted =
+        job->task->mode ? most_frequent(job, plan->lane_size[2]) : job->order + job->task->skipped;
     for (int64_t i = 0, length = plan->lane_size[0]; i < length; i++) {
       const int64_t position = (int64_t)wanted[i];
       th_copy_element(values + i * along[0], source + position * along[2], bytes);
@@ -250,7 +258,14 @@ th_status th_cpu_order(const th_plan *plan, const th_order_task *task) {
   const int64_t room = few > 0 && few <= FEW ? FEW : length;
   TH_SCRATCH(scratch);
   TH_TRY(th_allocate(scratch, TH_SHAPE(threads, 3, room, sizeof(uint64_t))));
-  order_job job = {plan, task, threads, room, (uint64_t *)th_first(scratch), NULL, NULL, bit_length((uint64_t)length)};
+  order_job job = {plan,
+                   task,
+                   threads,
+                   room,
+                   (uint64_t *)th_first(scratch),
+                   NULL,
+                   NULL,
+                   bit_length((uint64_t)length)};
   th_parallel(threads, threads, order_share, &job);
   return TH_OK;
 }

@@ -45,7 +45,8 @@ static void multiply_vector(gemv_routine *gemv, const th_product_task *task) {
   th_store(task->type, &factors[0], task->alpha);
   th_store(task->type, &factors[1], task->beta);
   for (int64_t i = 0; task->beta == 0 && i < c->rows; i++) {
-    th_store(task->type, c->data + i * c->row_stride * th_bytes(task->type), 0); /* gemv may keep a NaN. */
+    th_store(task->type, c->data + i * c->row_stride * th_bytes(task->type),
+             0); /* gemv may keep a NaN. */
   }
   gemv(by_column ? "N" : "T", &sizes[!by_column], &sizes[by_column], &factors[0], a->data,
        &(int){(int)(by_column ? a->column_stride : a->row_stride)}, task->b.data,
@@ -53,7 +54,8 @@ static void multiply_vector(gemv_routine *gemv, const th_product_task *task) {
 }
 
 /* Does one matrix of the result, which may be the sum over a batch. */
-static void multiply_matrix(const product_job *job, th_product_task task, int64_t matrix, void *room) {
+static void multiply_matrix(const product_job *job, th_product_task task, int64_t matrix,
+                            void *room) {
   const int64_t bytes = th_bytes(task.type);
   const int64_t terms = task.c.count == 1 ? task.a.count : 1;
   task.c.data += matrix * task.c.batch_stride * bytes;
@@ -75,7 +77,8 @@ static void multiply_share(int64_t share, void *context) {
   const int64_t end = th_share_start(whole->c.count * grid, job->threads, share + 1);
   alignas(TH_LINE_BYTES) char small_room[SMALL_ROOM];
   void *room = job->room != NULL ? job->room + share * TH_PRODUCT_ROOM : small_room;
-  for (int64_t piece = th_share_start(whole->c.count * grid, job->threads, share); piece < end; piece++) {
+  for (int64_t piece = th_share_start(whole->c.count * grid, job->threads, share); piece < end;
+       piece++) {
     if (grid == 1) {
       multiply_matrix(job, *whole, piece, room);
       continue;
@@ -133,7 +136,8 @@ static th_status multiply_vectors(product_job *job) {
   const th_matrices *a = &job->task.a;
   job->gemv = (gemv_routine *)routine;
   job->piece_rows = VECTOR_PIECE;
-  job->threads = (int)th_smaller(MAX_CALLERS, th_threads_for(job->task.c.count * a->rows, a->columns / 2));
+  job->threads =
+      (int)th_smaller(MAX_CALLERS, th_threads_for(job->task.c.count * a->rows, a->columns / 2));
   const int before = th_library_threads(1);
   run(job);
   th_library_threads(before);
@@ -156,7 +160,8 @@ th_status th_cpu_multiply(const th_product_task *task) {
     choose_grid(&job);
   }
   TH_SCRATCH(scratch);
-  if (covering(c->columns * th_bytes(task->type), TH_LINE_BYTES) * inner > SMALL_ROOM / TH_LINE_BYTES) {
+  if (covering(c->columns * th_bytes(task->type), TH_LINE_BYTES) * inner >
+      SMALL_ROOM / TH_LINE_BYTES) {
     TH_TRY(th_allocate(scratch, TH_SHAPE(job.threads, TH_PRODUCT_ROOM)));
     job.room = th_first(scratch);
   }

@@ -12,7 +12,8 @@ static void produce_draws(th_scalar *elements, int64_t count, void *context) {
   th_cpu_loops->sample(&elements->real, count, job->generator, job->task);
 }
 
-void th_cpu_draw_numbers(double *values, int64_t count, th_generator *generator, const th_draw_task *task) {
+void th_cpu_draw_numbers(double *values, int64_t count, th_generator *generator,
+                         const th_draw_task *task) {
   th_cpu_loops->sample(values, count, generator, task);
 }
 

@@ -73,7 +73,8 @@ static bool is_extreme(const reduce_job *job) {
 /* An extreme is found faster than it is accumulated, as nothing needs widening. */
 static void fold_extreme(const reduce_job *job, th_scalar *total, const th_terms *terms) {
   const th_type type = job->task->type;
-  const int64_t at = th_cpu_loops->extremes[type]->locate(terms->a, terms->count, job->task->reduction == TH_REDUCTION_min);
+  const int64_t at = th_cpu_loops->extremes[type]->locate(terms->a, terms->count,
+                                                          job->task->reduction == TH_REDUCTION_min);
   th_scalar extreme;
   th_convert(th_wide_type(type), &extreme, type, (const char *)terms->a + at * th_bytes(type));
   job->loops->join(total, extreme);
@@ -85,7 +86,8 @@ static void fold_long(const reduce_job *job, th_scalar *total, th_terms terms) {
   const int64_t step = length * th_bytes(job->task->type);
   th_scalar totals[TH_MANY_ROWS];
   job->loops->start(totals, TH_MANY_ROWS);
-  job->loops->fold(totals, &(th_terms){terms.a, terms.b, length, terms.numbers, TH_MANY_ROWS, {step, step}, 0});
+  job->loops->fold(
+      totals, &(th_terms){terms.a, terms.b, length, terms.numbers, TH_MANY_ROWS, {step, step}, 0});
   for (int row = 0; row < TH_MANY_ROWS; row++) {
     job->loops->join(total, totals[row]);
   }
@@ -96,7 +98,8 @@ static void fold_long(const reduce_job *job, th_scalar *total, th_terms terms) {
 }
 
 static bool runs_are_packed(const reduce_job *job, const int64_t *step) {
-  return inputs_are_packed(job, step) && (!job->scanning || th_is_packed(job->task->type, job->plan->type[0], step[0]));
+  return inputs_are_packed(job, step) &&
+         (!job->scanning || th_is_packed(job->task->type, job->plan->type[0], step[0]));
 }
 
 /* Takes one run into one total. A scan also writes each running total to operand 0. */
@@ -105,7 +108,9 @@ static void fold_run(const reduce_job *job, th_scalar *total, char *const *data,
   const th_plan *plan = job->plan;
   const th_type type = plan->type[job->first_input];
   if (is_extreme(job) && th_is_integer(type) && step[job->first_input] == th_bytes(type)) {
-    job->loops->join(total, (th_scalar){th_cpu_loops->elements[type]->extreme(data[job->first_input], count, job->task->reduction == TH_REDUCTION_min)});
+    job->loops->join(total,
+                     (th_scalar){th_cpu_loops->elements[type]->extreme(
+                         data[job->first_input], count, job->task->reduction == TH_REDUCTION_min)});
     return;
   }
   const bool packed = runs_are_packed(job, step);
@@ -129,7 +134,8 @@ static void fold_run(const reduce_job *job, th_scalar *total, char *const *data,
 }
 
 /* Takes up to a block of lanes, one element of each at a time. */
-static void merge_lanes(const reduce_job *job, char *const *data, const int64_t *given_step, int64_t count) {
+static void merge_lanes(const reduce_job *job, char *const *data, const int64_t *given_step,
+                        int64_t count) {
   const th_plan *plan = job->plan;
   const int64_t length = plan->lane_size[1];
   const int last = plan->operands - 1;
@@ -137,12 +143,15 @@ static void merge_lanes(const reduce_job *job, char *const *data, const int64_t 
   th_take_lanes(&lanes, plan, 1, data, given_step, count);
   th_block totals;
   th_block blocks[2];
-  th_terms terms = {.count = count, .numbers = job->task->numbers, .row_steps = {lanes.along[1], lanes.along[last]}};
+  th_terms terms = {.count = count,
+                    .numbers = job->task->numbers,
+                    .row_steps = {lanes.along[1], lanes.along[last]}};
   /* A `b` that stands still is packed once, and then serves every row. */
   const bool packed = th_is_packed(job->task->type, plan->type[1], lanes.across[1]) &&
                       (lanes.along[last] == 0 || inputs_are_packed(job, lanes.across));
   terms.rows = packed && !job->scanning ? length : 1;
-  job->loops->start(totals.elements, th_smaller(TH_BLOCK, count + TH_LINE_BYTES / sizeof(th_scalar)));
+  job->loops->start(totals.elements,
+                    th_smaller(TH_BLOCK, count + TH_LINE_BYTES / sizeof(th_scalar)));
   for (int64_t done = 0; done < length; done += terms.rows) {
     char *at[TH_FORMULA_OPERANDS] = {NULL};
     offset(at, plan, lanes.data, lanes.along, done);
@@ -155,9 +164,16 @@ static void merge_lanes(const reduce_job *job, char *const *data, const int64_t 
 }
 
 /* Takes TH_MANY_ROWS packed lanes. With steps of 0 it takes one, to the same bits. */
-static void fold_together(const reduce_job *job, th_scalar *totals, char *const *data, const int64_t *step) {
+static void fold_together(const reduce_job *job, th_scalar *totals, char *const *data,
+                          const int64_t *step) {
   const int last = job->plan->operands - 1;
-  const th_terms terms = {data[1], data[last], job->plan->lane_size[1], job->task->numbers, TH_MANY_ROWS, {step[1], step[last]}, step[0]};
+  const th_terms terms = {data[1],
+                          data[last],
+                          job->plan->lane_size[1],
+                          job->task->numbers,
+                          TH_MANY_ROWS,
+                          {step[1], step[last]},
+                          step[0]};
   if (job->scanning) {
     job->loops->prefix(totals, &terms, data[0]);
   } else {
@@ -169,7 +185,8 @@ static void fold_together(const reduce_job *job, th_scalar *totals, char *const 
 static void fold_lanes(const reduce_job *job, char *const *data, const int64_t *step,
                        int64_t count) {
   const th_plan *plan = job->plan;
-  const bool grouped = plan->size[0] >= TH_MANY_ROWS && !is_extreme(job) && runs_are_packed(job, plan->lane_step);
+  const bool grouped =
+      plan->size[0] >= TH_MANY_ROWS && !is_extreme(job) && runs_are_packed(job, plan->lane_step);
   th_scalar totals[TH_BLOCK + TH_MANY_ROWS];
   job->loops->start(totals, count);
   for (int64_t lane = 0; lane < count; lane++) {

@@ -31,8 +31,8 @@ static void move_run(const index_job *job, char *picked, int64_t picked_step, ch
 }
 
 /* Inlined with a constant size and direction, each element is one load and one store. */
-TH_INLINE void move_each(char *const *data, const int64_t *step, int64_t count, const index_job *job,
-                         int64_t bytes, bool gathering) {
+TH_INLINE void move_each(char *const *data, const int64_t *step, int64_t count,
+                         const index_job *job, int64_t bytes, bool gathering) {
   const int64_t slice_step = job->slice_step;
   /* No processor foresees these reads, but the next run's are likely to be near the same places. */
   const int64_t next_run = job->plan->rank > 1 ? job->plan->step[1][2] : 0;
@@ -42,13 +42,16 @@ TH_INLINE void move_each(char *const *data, const int64_t *step, int64_t count, 
   const int64_t steps[] = {step[0], step[1], step[2]};
 #pragma GCC unroll 4
   for (int64_t i = 0; i < count; i++) {
-    char *indexed = slice + i * steps[2] + (*(const int64_t *)(index + i * steps[1]) - 1) * slice_step;
+    char *indexed =
+        slice + i * steps[2] + (*(const int64_t *)(index + i * steps[1]) - 1) * slice_step;
     __builtin_prefetch(indexed + next_run);
-    th_copy_element(gathering ? picked + i * steps[0] : indexed, gathering ? indexed : picked + i * steps[0], bytes);
+    th_copy_element(gathering ? picked + i * steps[0] : indexed,
+                    gathering ? indexed : picked + i * steps[0], bytes);
   }
 }
 
-TH_INLINE void move_sized(const index_job *job, char *const *data, const int64_t *step, int64_t count, bool gathering) {
+TH_INLINE void move_sized(const index_job *job, char *const *data, const int64_t *step,
+                          int64_t count, bool gathering) {
   switch (th_bytes(job->plan->type[0])) {
     case 1: move_each(data, step, count, job, 1, gathering); break;
     case 2: move_each(data, step, count, job, 2, gathering); break;
@@ -67,7 +70,8 @@ static void index_run(char *const *data, const int64_t *step, int64_t count, voi
   } else if (length > 1 || job->accumulating) {
     for (int64_t i = 0; i < count; i += length) {
       const int64_t slice = *(const int64_t *)(data[1] + i * step[1]) - 1;
-      move_run(job, data[0] + i * step[0], step[0], data[2] + i * step[2] + slice * job->slice_step, step[2], length);
+      move_run(job, data[0] + i * step[0], step[0], data[2] + i * step[2] + slice * job->slice_step,
+               step[2], length);
     }
   } else if (job->gathering) {
     move_sized(job, data, step, count, true);
@@ -78,12 +82,14 @@ static void index_run(char *const *data, const int64_t *step, int64_t count, voi
 
 void th_cpu_gather(const th_plan *plan, int64_t step) {
   const bool whole_slices = plan->step[0][1] == 0 && plan->step[0][2] == plan->step[0][0];
-  th_walk(plan, 1, index_run, &(index_job){plan, step, true, false, whole_slices && th_starts_streaming(plan)});
+  th_walk(plan, 1, index_run,
+          &(index_job){plan, step, true, false, whole_slices && th_starts_streaming(plan)});
 }
 
 /* On one thread, as indices may repeat. */
 void th_cpu_scatter(const th_plan *plan, int64_t step, bool accumulate) {
-  th_walk_range(plan, 0, plan->count, index_run, &(index_job){plan, step, false, accumulate, false});
+  th_walk_range(plan, 0, plan->count, index_run,
+                &(index_job){plan, step, false, accumulate, false});
 }
 
 typedef struct mask_job {
@@ -117,5 +123,6 @@ static void mask_run(char *const *data, const int64_t *step, int64_t count, void
 
 void th_cpu_masked_move(const th_plan *plan, char *packed, bool to_packed) {
   th_walk_range(plan, 0, plan->count, mask_run,
-                &(mask_job){packed, th_bytes(plan->type[0]), to_packed, th_cpu_loops->compress[plan->type[0]]});
+                &(mask_job){packed, th_bytes(plan->type[0]), to_packed,
+                            th_cpu_loops->compress[plan->type[0]]});
 }

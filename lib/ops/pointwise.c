@@ -76,9 +76,11 @@ static bool is_plain(const th_tensor *result, th_operands inputs) {
 
 /* The usual call that makes its result. */
 static bool is_plain_and_new(const th_tensor *result, th_operands inputs) {
-  bool plain = result->storage == NULL && !result->frozen && result->offset == 0 && inputs[0] != NULL;
+  bool plain =
+      result->storage == NULL && !result->frozen && result->offset == 0 && inputs[0] != NULL;
   for (th_operands input = inputs; plain && *input != NULL; input++) {
-    plain = (*input)->rank > 0 && th_fits_storage(*input) && th_has_shape(*input, th_shape_of(inputs[0]));
+    plain = (*input)->rank > 0 && th_fits_storage(*input) &&
+            th_has_shape(*input, th_shape_of(inputs[0]));
   }
   return plain;
 }

@@ -65,5 +65,4 @@ static inline uint64_t th_next_below(th_generator *generator, uint64_t range) {
 void th_encode_state(void *bytes, const th_generator *generator);
 th_status th_decode_state(th_generator *generator, const void *bytes);
 
-
 #endif

@@ -62,7 +62,9 @@ TH_LUA_API bool th_lua_poke(th_tensor *tensor, double i, double value) {
 }
 
 /* Whether a collection may be due. The argument is torch.native.memory. */
-TH_LUA_API bool th_lua_is_pressed(void *memory) { return th_lua_growth(memory) > TH_LUA_LEAST_GROWTH; }
+TH_LUA_API bool th_lua_is_pressed(void *memory) {
+  return th_lua_growth(memory) > TH_LUA_LEAST_GROWTH;
+}
 
 /* The object behind a userdata of any kind. */
 TH_LUA_API void *th_lua_object(void *handle) { return *(void **)handle; }

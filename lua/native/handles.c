@@ -4,7 +4,7 @@
  * object of its own it points at a placeholder, which is empty and cannot change. */
 #include <pthread.h>
 
-#include "memory.h"
+#include "access.h"
 #include "native.h"
 
 typedef enum kind { TENSOR, STORAGE, GENERATOR, FILE_HANDLE, ALLOCATOR, KIND_COUNT } kind;
@@ -114,6 +114,13 @@ static int finalise(lua_State *state) {
   return 0;
 }
 
+/* peek(tensor, i), for the interpreter, which calls a C function faster than the FFI. */
+static int peek(lua_State *state) {
+  const bool is_tensor = class_of(state)->kind == TENSOR;
+  lua_pushnumber(state, is_tensor ? th_lua_peek(*own_handle(state), lua_tonumber(state, 2)) : NAN);
+  return 1;
+}
+
 static int tag_of(const binding *class) {
   return (int)class->kind * TH_TYPE_COUNT + (int)class->type;
 }
@@ -163,9 +170,10 @@ static int adopt(lua_State *state) {
 
 int th_lua_bind(lua_State *state) {
   static const char *const kinds[] = {"tensor", "storage", "generator", "file", "allocator", NULL};
-  static const luaL_Reg functions[] = {{"create", create}, {"createMany", create_many}, {"finalise", finalise},
-                                       {"retain", retain}, {"free", free_reference},
-                                       {"adopt", adopt},   {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"create", create},       {"createMany", create_many},
+                                       {"finalise", finalise},   {"retain", retain},
+                                       {"free", free_reference}, {"adopt", adopt},
+                                       {"peek", peek},           {NULL, NULL}};
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   luaL_checktype(state, 1, LUA_TTABLE);
   const kind chosen = (kind)luaL_checkoption(state, 2, NULL, kinds);

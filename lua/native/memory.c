@@ -5,7 +5,8 @@ th_lua_memory *th_lua_push_memory(lua_State *state) {
   lua_getfield(state, LUA_REGISTRYINDEX, key);
   if (lua_isnil(state, -1)) {
     lua_pop(state, 1);
-    *(th_lua_memory *)lua_newuserdata(state, sizeof(th_lua_memory)) = (th_lua_memory){.least_in_use = th_memory_in_use()};
+    *(th_lua_memory *)lua_newuserdata(state, sizeof(th_lua_memory)) =
+        (th_lua_memory){.least_in_use = th_memory_in_use()};
     lua_pushvalue(state, -1);
     lua_setfield(state, LUA_REGISTRYINDEX, key);
   }
@@ -18,8 +19,9 @@ th_lua_memory *th_lua_push_memory(lua_State *state) {
 void th_lua_relieve(lua_State *state, th_lua_memory *memory) {
   const int64_t least_handles = 16384;
   const int64_t growth = th_lua_growth(memory);
-  const bool due = memory->new_handles > least_handles + memory->heap_kilobytes * 4 ||
-                   (growth > TH_LUA_LEAST_GROWTH && growth > INT64_C(2048) * lua_gc(state, LUA_GCCOUNT, 0));
+  const bool due =
+      memory->new_handles > least_handles + memory->heap_kilobytes * 4 ||
+      (growth > TH_LUA_LEAST_GROWTH && growth > INT64_C(2048) * lua_gc(state, LUA_GCCOUNT, 0));
   if (due && lua_gc(state, LUA_GCISRUNNING, 0)) {
     const int64_t before = memory->new_handles;
     lua_gc(state, LUA_GCCOLLECT, 0);

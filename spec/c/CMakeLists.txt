@@ -1,4 +1,6 @@
-# library_spec.lua runs this program.
+# library_spec.lua runs these programs.
 find_package(Threads REQUIRED)
-add_executable(th_storage_test storage_test.c)
-target_link_libraries(th_storage_test PRIVATE th Threads::Threads)
+foreach(name storage_test accuracy_test)
+  add_executable(th_${name} ${name}.c)
+  target_link_libraries(th_${name} PRIVATE th Threads::Threads m)
+endforeach()

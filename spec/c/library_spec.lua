@@ -9,6 +9,10 @@ describe('the C library', function()
     assert.equal('', system.run(built('spec/c/th_storage_test')))
   end)
 
+  it('has elementary functions within 2 ULP #numeric', function()
+    assert.equal('', system.run(built('spec/c/th_accuracy_test')))
+  end)
+
   it('exports the functions of its public header, and nothing else #install', function()
     local declared, exported = {}, {}
     for name in system.run('cat lib/include/th/*.h'):gmatch('\nTH_API [^(]-([%w_]+)%(') do

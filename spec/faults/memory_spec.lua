@@ -41,7 +41,11 @@ describe('memory:', function()
     assert.same({ 0, 0, 2 }, { x:dim(), #storage, x:ones(2):sum() })
     do
       local guard = newproxy(true)
-      local doomed = torch.ones(3)
+      -- Empty tensors are made ahead, and the newest userdata is finalised first.
+      local doomed
+      for _ = 1, 100 do
+        doomed = torch.ones(3)
+      end
       getmetatable(guard).__gc = function()
         reached = doomed
       end

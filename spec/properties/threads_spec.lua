@@ -49,8 +49,7 @@ describe('the processor level', function()
   end)
 
   it("leaves OpenBLAS's variable as it found it", function()
-    local code =
-      "torch.mm(torch.eye(2), torch.eye(2)) io.write(os.getenv('OPENBLAS_CORETYPE') or '')"
+    local code = "torch.inverse(torch.eye(2)) io.write(os.getenv('OPENBLAS_CORETYPE') or '')"
     assert.equal(os.getenv('OPENBLAS_CORETYPE') or '', system.lua(code))
   end)
 end)

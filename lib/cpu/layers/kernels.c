@@ -104,7 +104,9 @@ static void pool_share(int64_t number, void *context) {
     if (plane == first || task->offsets != NULL) {
       find_spans(spans, task, plane);
     }
-    th_cpu_loops->layers[task->type]->max_pool(task, plane, th_smaller(job->group, end - plane), (const th_span *const *)spans, room + job->spans_bytes, th_cpu_loops->transpose[task->type]);
+    th_cpu_loops->layers[task->type]->max_pool(
+        task, plane, th_smaller(job->group, end - plane), (const th_span *const *)spans,
+        room + job->spans_bytes, th_cpu_loops->transpose[task->type]);
   }
 }
 
@@ -116,13 +118,16 @@ static th_status max_pool(const th_pool_task *task) {
   const int threads = th_threads_for(task->planes, task->extent * WINDOW_COST);
   const bool grouped = task->offsets == NULL && task->planes / threads >= FEW_PLANES;
   const int64_t bytes = th_bytes(task->type);
-  const int64_t spans = task->windows[0].positions + task->windows[1].positions + task->windows[2].positions;
+  const int64_t spans =
+      task->windows[0].positions + task->windows[1].positions + task->windows[2].positions;
   const int64_t span_lines = spans * (int64_t)sizeof(th_span) / TH_LINE_BYTES + 1;
-  const int64_t lines = span_lines + (grouped ? task->extent + 3 * task->positions : task->positions * bytes / TH_LINE_BYTES + 1);
+  const int64_t lines = span_lines + (grouped ? task->extent + 3 * task->positions
+                                              : task->positions * bytes / TH_LINE_BYTES + 1);
   TH_SCRATCH(scratch);
   TH_TRY(th_allocate(scratch, TH_SHAPE(threads, lines, TH_LINE_BYTES)));
   th_parallel(threads, threads, pool_share,
-              &(pool_job){task, threads, grouped ? TH_LINE_BYTES / bytes : 1, lines * TH_LINE_BYTES, span_lines * TH_LINE_BYTES, th_first(scratch)});
+              &(pool_job){task, threads, grouped ? TH_LINE_BYTES / bytes : 1, lines * TH_LINE_BYTES,
+                          span_lines * TH_LINE_BYTES, th_first(scratch)});
   return TH_OK;
 }
 

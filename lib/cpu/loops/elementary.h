@@ -1,4 +1,5 @@
-/* exp, log, log1p, tanh, sin and cos as inlined polynomials, within 2 ULP, and fmod; a part of real.h.
+/* exp, log, log1p, tanh, sin and cos as inlined polynomials, within 2 ULP, and fmod; a part of
+ * real.h.
  *
  * They need fused multiplication. The terms are minimax fits, lowest power first. */
 
@@ -73,7 +74,8 @@ TH_INLINE th_vector corrected_log(th_vector a, th_vector correction) {
   const th_vector f = (th_vector)((th_mask)a - (exponent << FRACTION_BITS)) - 1;
   const th_vector s = f / (2 + f);
   const th_vector z = s * s;
-  const th_vector rest = th_fma(s, th_fma(z, POLYNOMIAL(z, log_terms), -f), th_fma(n, th_splat(log_of_2[1]), correction));
+  const th_vector rest = th_fma(s, th_fma(z, POLYNOMIAL(z, log_terms), -f),
+                                th_fma(n, th_splat(log_of_2[1]), correction));
   return th_fma(n, th_splat(log_of_2[0]), f + rest);
 }
 
@@ -100,16 +102,19 @@ TH_INLINE th_vector turned_sine(th_vector a, int quarters) {
                  quadrant << (TH_REAL_BITS - 2));
 }
 
-TH_INLINE th_vector quick_sin(th_vector a) { return flipped(turned_sine(th_abs(a), 0), (th_mask)a); }
+TH_INLINE th_vector quick_sin(th_vector a) {
+  return flipped(turned_sine(th_abs(a), 0), (th_mask)a);
+}
 TH_INLINE th_vector quick_cos(th_vector a) { return turned_sine(th_abs(a), 1); }
 
 /* `rare` takes the lanes that are not `usual`, so no element depends on its neighbours. */
-#define WITH_RARE_LANES(name, usual, rare)                                                    \
-  TH_INLINE th_vector th_##name(th_vector a) {                                                \
-    const th_vector result = quick_##name(a);                                                 \
-    return __builtin_expect(th_all(usual), true) ? result : th_blend(usual, result, plain_nan(rare(a))); \
+#define WITH_RARE_LANES(name, usual, rare)                                                      \
+  TH_INLINE th_vector th_##name(th_vector a) {                                                  \
+    const th_vector result = quick_##name(a);                                                   \
+    return __builtin_expect(th_all(usual), true) ? result                                       \
+                                                 : th_blend(usual, result, plain_nan(rare(a))); \
   }
-WITH_RARE_LANES(exp, th_abs(a) < EXP_LIMIT, SLEEF(exp))
+WITH_RARE_LANES(exp, th_abs(a) < EXP_LIMIT, careful_exp)
 WITH_RARE_LANES(log, (a >= least_normal) & (a < TH_HIGHEST), SLEEF(log))
 WITH_RARE_LANES(log1p, (a > -1) & (a < TH_HIGHEST), careful_log1p)
 WITH_RARE_LANES(sin, th_abs(a) < ANGLE_LIMIT, SLEEF(sin))
@@ -136,5 +141,6 @@ TH_INLINE th_vector th_tanh(th_vector a) {
   const th_vector far = 1 - 2 / th_fma(POLYNOMIAL(r, exp_terms), scale, CONSTANT(1));
   const th_vector z = a * a;
   const th_vector near = th_fma(a * z, POLYNOMIAL(z, tanh_terms), a);
-  return (th_vector)((th_mask)th_blend(z >= (th_element)(0.625 * 0.625), far, near) | ((th_mask)a & sign));
+  return (th_vector)((th_mask)th_blend(z >= (th_element)(0.625 * 0.625), far, near) |
+                     ((th_mask)a & sign));
 }

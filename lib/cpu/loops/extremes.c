@@ -20,16 +20,18 @@ TH_INLINE th_vector group_top(const th_element *x, int64_t count, bool least, th
   th_vector own = {0};
   TH_EACH_VECTOR(count, const th_vector next = th_load_lanes(x + at, lanes);
                  const th_vector ranked = th_only(lanes, oriented(next, least), TH_LOWEST);
-                 own = at == 0 ? next : own + next; top = at == 0 ? ranked : th_higher(ranked, top));
+                 own = at == 0 ? next : own + next;
+                 top = at == 0 ? ranked : th_higher(ranked, top));
   *sum += own;
   return top;
 }
 
 /* The first element that is NaN or equals `wanted`, or else `count`. */
 TH_INLINE int64_t find(const th_element *x, int64_t count, bool least, th_element wanted) {
-  TH_EACH_VECTOR(count, const th_vector next = oriented(th_load_lanes(x + at, lanes), least);
-                 const uint64_t found = th_lane_bits((next == wanted) | th_is_nan(next));
-                 if (found != 0) { return at + __builtin_ctzll(found); });
+  TH_EACH_VECTOR(
+      count, const th_vector next = oriented(th_load_lanes(x + at, lanes), least);
+      const uint64_t found = th_lane_bits((next == wanted) | th_is_nan(next));
+      if (found != 0) { return at + __builtin_ctzll(found); });
   return count;
 }
 
@@ -66,7 +68,8 @@ TH_INLINE int64_t locate(const th_element *x, int64_t count, bool least) {
   /* Where in the group, without a branch that would be mispredicted. */
   uint64_t found = 0;
   TH_EACH_VECTOR(th_smaller(GROUP, count - first),
-                 found |= th_lane_bits(oriented(th_load_lanes(x + first + at, lanes), least) == top) << at);
+                 found |= th_lane_bits(oriented(th_load_lanes(x + first + at, lanes), least) == top)
+                          << at);
   return first + __builtin_ctzll(found);
 }
 
@@ -94,10 +97,10 @@ static void merge(void *values, void *positions, const void *elements, int64_t c
 
 static int64_t skip(const void *elements, int64_t count, const void *bound, bool least) {
   const th_vector limit = th_splat(*(const th_element *)bound);
-  TH_EACH_VECTOR(count,
-                 const th_vector next = th_load_lanes((const th_element *)elements + at, lanes);
-                 const uint64_t found = th_lane_bits(~(least ? next >= limit : next <= limit));
-                 if (found != 0) { return th_smaller(count, at + __builtin_ctzll(found)); });
+  TH_EACH_VECTOR(
+      count, const th_vector next = th_load_lanes((const th_element *)elements + at, lanes);
+      const uint64_t found = th_lane_bits(~(least ? next >= limit : next <= limit));
+      if (found != 0) { return th_smaller(count, at + __builtin_ctzll(found)); });
   return count;
 }
 

@@ -57,9 +57,11 @@ TH_INLINE th_vector th_divide(th_vector a, th_vector b) {
     return divide_each(a, b);
   }
   const th_mask apart = (b == 0) | ((b < 0) & (b + 1 == 0));
-  const doubles exact = __builtin_convertvector(__builtin_convertvector(a, words), doubles) /
-                        __builtin_convertvector(__builtin_convertvector(th_where(apart, 1, b), words), doubles);
-  return th_blend(apart, -a, __builtin_convertvector(__builtin_convertvector(exact, words), th_vector));
+  const doubles exact =
+      __builtin_convertvector(__builtin_convertvector(a, words), doubles) /
+      __builtin_convertvector(__builtin_convertvector(th_where(apart, 1, b), words), doubles);
+  return th_blend(apart, -a,
+                  __builtin_convertvector(__builtin_convertvector(exact, words), th_vector));
 }
 
 TH_BY_LANE_2(th_fmod, truncated_modulus)

@@ -35,8 +35,9 @@ TH_INLINE void add(sum *total, int64_t lanes, th_vector terms) {
 TH_INLINE th_element greatest(const th_element *x, int64_t length) {
   th_vector most = th_splat(TH_LOWEST);
   /* A NaN is passed over here, and reaches every result through the sum. */
-  TH_EACH_VECTOR(length, const th_vector next = th_only(lanes, th_load_lanes(x + at, lanes), TH_LOWEST);
-              most = th_blend(next > most, next, most));
+  TH_EACH_VECTOR(length,
+                 const th_vector next = th_only(lanes, th_load_lanes(x + at, lanes), TH_LOWEST);
+                 most = th_blend(next > most, next, most));
   th_element result = most[0];
   for (int i = 1; i < TH_LANES; i++) {
     result = most[i] > result ? most[i] : result;
@@ -53,31 +54,37 @@ static void softmax(const th_softmax_task *task, int64_t row) {
   if (g != NULL && task->logarithm) {
     TH_EACH_VECTOR(length, add(&total, lanes, th_load_lanes(g + at, lanes)));
     const th_element all = (th_element)total_of(&total);
-    TH_EACH_VECTOR(length,
-                th_store_lanes(y + at, lanes, th_load_lanes(g + at, lanes) - th_exp(th_load_lanes(x + at, lanes)) * all));
+    TH_EACH_VECTOR(length, th_store_lanes(y + at, lanes,
+                                          th_load_lanes(g + at, lanes) -
+                                              th_exp(th_load_lanes(x + at, lanes)) * all));
   } else if (g != NULL) {
-    TH_EACH_VECTOR(length, add(&total, lanes, th_load_lanes(g + at, lanes) * th_load_lanes(x + at, lanes)));
+    TH_EACH_VECTOR(length,
+                   add(&total, lanes, th_load_lanes(g + at, lanes) * th_load_lanes(x + at, lanes)));
     const th_element all = (th_element)total_of(&total);
-    TH_EACH_VECTOR(length, th_store_lanes(y + at, lanes, th_load_lanes(x + at, lanes) * (th_load_lanes(g + at, lanes) - all)));
+    TH_EACH_VECTOR(length, th_store_lanes(y + at, lanes,
+                                          th_load_lanes(x + at, lanes) *
+                                              (th_load_lanes(g + at, lanes) - all)));
   } else if (task->logarithm) {
     const th_element most = greatest(x, length);
     TH_EACH_VECTOR(length, add(&total, lanes, th_exp(th_load_lanes(x + at, lanes) - most)));
     const th_element rest = (th_element)log(total_of(&total));
-    TH_EACH_VECTOR(length, th_store_lanes(y + at, lanes, th_load_lanes(x + at, lanes) - most - rest));
+    TH_EACH_VECTOR(length,
+                   th_store_lanes(y + at, lanes, th_load_lanes(x + at, lanes) - most - rest));
   } else {
     const th_element most = greatest(x, length);
     TH_EACH_VECTOR(length, const th_vector raised = th_exp(th_load_lanes(x + at, lanes) - most);
-                th_store_lanes(y + at, lanes, raised); add(&total, lanes, raised));
+                   th_store_lanes(y + at, lanes, raised); add(&total, lanes, raised));
     const th_element share = (th_element)(1 / total_of(&total));
     TH_EACH_VECTOR(length, th_store_lanes(y + at, lanes, th_load_lanes(y + at, lanes) * share));
   }
 }
 
-/* TH_EACH_VECTOR over the planes of one channel. `i` is where the vector starts in the whole array. */
+/* TH_EACH_VECTOR over the planes of one channel. `i` is where the vector starts in the whole array.
+ */
 #define EACH_IN_CHANNEL(task, channel, ...)                                           \
   for (int64_t sample = 0, inner = (task)->inner; sample < (task)->batch; sample++) { \
     const int64_t plane = (sample * (task)->channels + (channel)) * inner;            \
-    TH_EACH_VECTOR(inner, const int64_t i = plane + at; __VA_ARGS__);                    \
+    TH_EACH_VECTOR(inner, const int64_t i = plane + at; __VA_ARGS__);                 \
   }
 
 TH_INLINE double element_or(const void *vector, int64_t at, double otherwise) {
@@ -95,7 +102,8 @@ static void normalise(const th_normalise_task *task, int64_t channel) {
     EACH_IN_CHANNEL(task, channel, add(&total, lanes, th_load_lanes(x + i, lanes)));
     const th_element centre = *mean = (th_element)(total_of(&total) / count);
     total = (sum){0};
-    EACH_IN_CHANNEL(task, channel, add(&total, lanes, th_square(th_load_lanes(x + i, lanes) - centre)));
+    EACH_IN_CHANNEL(task, channel,
+                    add(&total, lanes, th_square(th_load_lanes(x + i, lanes) - centre)));
     *variance = (th_element)(total_of(&total) / count);
   }
   const double spread = *variance + task->epsilon;
@@ -103,7 +111,9 @@ static void normalise(const th_normalise_task *task, int64_t channel) {
   const th_element gain =
       (th_element)(spread == 0 ? 0 : element_or(task->weight, channel, 1) / sqrt(spread));
   const th_element shift = (th_element)element_or(task->bias, channel, 0);
-  EACH_IN_CHANNEL(task, channel, th_store_lanes(y + i, lanes, (th_load_lanes(x + i, lanes) - centre) * gain + shift));
+  EACH_IN_CHANNEL(
+      task, channel,
+      th_store_lanes(y + i, lanes, (th_load_lanes(x + i, lanes) - centre) * gain + shift));
 }
 
 static void normalise_gradient(const th_normalise_task *task, int64_t channel) {
@@ -114,8 +124,9 @@ static void normalise_gradient(const th_normalise_task *task, int64_t channel) {
   const double factor = ((const th_element *)task->spread)[channel];
   sum plain = {0};
   sum weighted = {0};
-  EACH_IN_CHANNEL(task, channel, add(&plain, lanes, th_load_lanes(g + i, lanes));
-                  add(&weighted, lanes, th_load_lanes(g + i, lanes) * (th_load_lanes(x + i, lanes) - centre)));
+  EACH_IN_CHANNEL(
+      task, channel, add(&plain, lanes, th_load_lanes(g + i, lanes));
+      add(&weighted, lanes, th_load_lanes(g + i, lanes) * (th_load_lanes(x + i, lanes) - centre)));
   ((th_element *)task->sums)[channel] = (th_element)(total_of(&weighted) * factor);
   ((th_element *)task->sums)[task->channels + channel] = (th_element)total_of(&plain);
   const th_element gain = (th_element)(element_or(task->weight, channel, 1) * factor);
@@ -123,12 +134,14 @@ static void normalise_gradient(const th_normalise_task *task, int64_t channel) {
     const double count = (double)(task->batch * task->inner);
     const th_element level = (th_element)(plain.earlier / count);
     const th_element slope = (th_element)(weighted.earlier * factor * factor / count);
-    EACH_IN_CHANNEL(
-        task, channel,
-        th_store_lanes(y + i, lanes,
-              (th_load_lanes(g + i, lanes) - level - (th_load_lanes(x + i, lanes) - centre) * slope) * gain));
+    EACH_IN_CHANNEL(task, channel,
+                    th_store_lanes(y + i, lanes,
+                                   (th_load_lanes(g + i, lanes) - level -
+                                    (th_load_lanes(x + i, lanes) - centre) * slope) *
+                                       gain));
   } else if (y != NULL) {
-    EACH_IN_CHANNEL(task, channel, th_store_lanes(y + i, lanes, th_load_lanes(g + i, lanes) * gain));
+    EACH_IN_CHANNEL(task, channel,
+                    th_store_lanes(y + i, lanes, th_load_lanes(g + i, lanes) * gain));
   }
 }
 
@@ -139,16 +152,20 @@ typedef struct maximum {
 } maximum;
 
 /* `line` is where a row of the plane starts. */
-TH_INLINE void take_row(maximum *best, const th_element *planes, int64_t width, int64_t line, th_span span, int64_t dilation) {
+TH_INLINE void take_row(maximum *best, const th_element *planes, int64_t width, int64_t line,
+                        th_span span, int64_t dilation) {
   for (int64_t k = 0, at = line + span.first; k < span.count; k++, at += dilation) {
     const th_vector next = th_load_lanes(planes + at * width, width);
     const th_mask wins = (best->at == 0) | (~(next <= best->value) & ~th_is_nan(best->value));
     best->value = th_blend(wins, next, best->value);
-    best->at = (th_mask)th_blend(wins, (th_vector)((th_mask){0} + (th_lane)(at + 1)), (th_vector)best->at);
+    best->at =
+        (th_mask)th_blend(wins, (th_vector)((th_mask){0} + (th_lane)(at + 1)), (th_vector)best->at);
   }
 }
 
-TH_INLINE void pool_interleaved(th_element *y, th_lane *positions, const th_element *x, int64_t width, const th_window *windows, const th_span *const *spans) {
+TH_INLINE void pool_interleaved(th_element *y, th_lane *positions, const th_element *x,
+                                int64_t width, const th_window *windows,
+                                const th_span *const *spans) {
   const th_window w[] = {windows[0], windows[1], windows[2]};
   const th_span *columns = spans[2];
   for (int64_t row = 0; row < w[0].positions * w[1].positions; row++) {
@@ -159,7 +176,8 @@ TH_INLINE void pool_interleaved(th_element *y, th_lane *positions, const th_elem
       for (int64_t t = 0; t < depth.count; t++) {
         const int64_t sheet = (depth.first + t * w[0].dilation) * w[1].extent;
         for (int64_t h = 0; h < height.count; h++) {
-          take_row(&best, x, width, (sheet + height.first + h * w[1].dilation) * w[2].extent, columns[column], w[2].dilation);
+          take_row(&best, x, width, (sheet + height.first + h * w[1].dilation) * w[2].extent,
+                   columns[column], w[2].dilation);
         }
       }
       th_store_lanes(y, width, best.value);
@@ -169,7 +187,8 @@ TH_INLINE void pool_interleaved(th_element *y, th_lane *positions, const th_elem
 }
 
 /* Planes have their windows in the same places, so each takes one lane of the vectors. */
-static void max_pool(const th_pool_task *task, int64_t first, int64_t planes, const th_span *const *spans, void *room, th_transpose_loop *transpose) {
+static void max_pool(const th_pool_task *task, int64_t first, int64_t planes,
+                     const th_span *const *spans, void *room, th_transpose_loop *transpose) {
   const int64_t bytes = sizeof(th_element);
   const int64_t count = task->positions;
   for (int64_t plane = first; plane < first + planes; plane += TH_LANES) {
@@ -184,10 +203,12 @@ static void max_pool(const th_pool_task *task, int64_t first, int64_t planes, co
       th_element *mixed_y = (th_element *)mixed_positions + count * TH_LANES;
       th_element *mixed_x = mixed_y + count * TH_LANES;
       memset(mixed_x, 0, lanes < TH_LANES ? (size_t)task->extent * TH_VECTOR_BYTES : 0);
-      transpose((char *)mixed_x, TH_VECTOR_BYTES, (const char *)x, task->extent * bytes, lanes, task->extent);
+      transpose((char *)mixed_x, TH_VECTOR_BYTES, (const char *)x, task->extent * bytes, lanes,
+                task->extent);
       pool_interleaved(mixed_y, mixed_positions, mixed_x, TH_LANES, task->windows, spans);
       transpose((char *)y, count * bytes, (char *)mixed_y, TH_VECTOR_BYTES, count, lanes);
-      transpose((char *)positions, count * bytes, (char *)mixed_positions, TH_VECTOR_BYTES, count, lanes);
+      transpose((char *)positions, count * bytes, (char *)mixed_positions, TH_VECTOR_BYTES, count,
+                lanes);
     }
     int64_t *indices = task->indices + plane * count;
     for (int64_t i = 0; i < lanes * count; i++) {
@@ -227,8 +248,9 @@ TH_INLINE void resample_rows(const th_resample_task *task, int64_t slice, const 
       if (inner == 1) {
         *to += weight * *from;
       } else {
-        TH_EACH_VECTOR(inner,
-                    th_store_lanes(to + at, lanes, th_load_lanes(to + at, lanes) + weight * th_load_lanes(from + at, lanes)));
+        TH_EACH_VECTOR(inner, th_store_lanes(to + at, lanes,
+                                             th_load_lanes(to + at, lanes) +
+                                                 weight * th_load_lanes(from + at, lanes)));
       }
     }
   }

@@ -22,7 +22,8 @@ typedef struct th_element_loops {
   int64_t (*extreme)(const void *elements, int64_t count, bool least);
 } th_element_loops;
 
-/* Element j of line i of `from` becomes element i of line j of `to`. The steps are between lines. */
+/* Element j of line i of `from` becomes element i of line j of `to`. The steps are between lines.
+ */
 typedef void th_transpose_loop(char *to, int64_t to_step, const char *from, int64_t from_step,
                                int64_t lines, int64_t length);
 
@@ -42,7 +43,8 @@ typedef struct th_extreme_loops {
   /* Where the extreme stands, from 0. */
   int64_t (*locate)(const void *elements, int64_t count, bool least);
   /* Sets each element, all at one position from 1, against a best of its own. `values` and
-   * `positions` have room for whole vectors, and the positions are integers as wide as the values. */
+   * `positions` have room for whole vectors, and the positions are integers as wide as the values.
+   */
   void (*merge)(void *values, void *positions, const void *elements, int64_t count,
                 int64_t position, bool least);
   /* How many leading elements neither pass the bound nor are NaN. */
@@ -84,8 +86,10 @@ typedef struct th_layer_loops {
   void (*normalise)(const th_normalise_task *task, int64_t channel);
   void (*normalise_gradient)(const th_normalise_task *task, int64_t channel);
   /* The spans are those of every position along each axis. The room has a cache line for each
-   * element of a plane and three for each position, or for one plane an element for each position. */
-  void (*max_pool)(const th_pool_task *task, int64_t first, int64_t planes, const th_span *const *spans, void *room, th_transpose_loop *transpose);
+   * element of a plane and three for each position, or for one plane an element for each position.
+   */
+  void (*max_pool)(const th_pool_task *task, int64_t first, int64_t planes,
+                   const th_span *const *spans, void *room, th_transpose_loop *transpose);
   void (*unpool)(const th_pool_task *task, int64_t plane);
   void (*resample)(const th_resample_task *task, int64_t slice, const th_taps *taps);
 } th_layer_loops;

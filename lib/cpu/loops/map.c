@@ -49,12 +49,19 @@ TH_INLINE void evaluate(vector_formula *formula, int tensors, bool as_flags, con
 
 /* The tail goes through the same vector code, so an element rounds alike wherever it stands. */
 TH_INLINE void map(vector_formula *formula, int tensors, bool as_flags, void *result,
-                   const void *const *inputs, int64_t count, const th_scalar *numbers, unsigned still) {
+                   const void *const *inputs, int64_t count, const th_scalar *numbers,
+                   unsigned still) {
   th_element s = 0;
   th_element t = 0;
   memcpy(&s, &numbers[0], sizeof s);
   memcpy(&t, &numbers[1], sizeof t);
-  arguments with = {result, tensors > 0 ? inputs[0] : NULL, tensors > 1 ? inputs[1] : NULL, tensors > 2 ? inputs[2] : NULL, th_splat(s), th_splat(t), {-1, -1, -1}};
+  arguments with = {result,
+                    tensors > 0 ? inputs[0] : NULL,
+                    tensors > 1 ? inputs[1] : NULL,
+                    tensors > 2 ? inputs[2] : NULL,
+                    th_splat(s),
+                    th_splat(t),
+                    {-1, -1, -1}};
   /* The only input of a formula is never said to stand still. */
   for (int i = 0; tensors > 1 && i < tensors; i++) {
     with.moving[i] = (int64_t)((still >> i) & 1U) - 1;
@@ -62,10 +69,10 @@ TH_INLINE void map(vector_formula *formula, int tensors, bool as_flags, void *re
   TH_EACH_VECTOR(count, evaluate(formula, tensors, as_flags, &with, at, lanes));
 }
 
-#define LOOP(kind, name, tensors, as_flags)                                               \
-  static void kind##_##name(void *result, const void *const *inputs, int64_t count,       \
-                            const th_scalar *numbers, unsigned still) { \
-    map(formula_##name, tensors, as_flags, result, inputs, count, numbers, still);               \
+#define LOOP(kind, name, tensors, as_flags)                                         \
+  static void kind##_##name(void *result, const void *const *inputs, int64_t count, \
+                            const th_scalar *numbers, unsigned still) {             \
+    map(formula_##name, tensors, as_flags, result, inputs, count, numbers, still);  \
   }
 /* The compiler drops the flag loop of a formula that is no comparison. */
 #define LOOPS(name, tensors, formula)                                                    \
@@ -88,6 +95,6 @@ th_map_loop *const TH_TABLE(th_map_loops, TH_TYPE)[TH_FORMULA_COUNT] = {
 
 th_map_loop *const TH_TABLE(th_flag_loops, TH_TYPE)[TH_FORMULA_COUNT] = {
 #define TH_POINTWISE(name, types, tensors, rules, formula) \
-  TH_IF_##types([TH_FORMULA_##name] = ((rules) & TH_COMPARES) ? flag_##name : NULL, )
+  TH_IF_##types([TH_FORMULA_##name] = ((rules)&TH_COMPARES) ? flag_##name : NULL, )
 #include "core/formulas.def"
 };

@@ -40,11 +40,13 @@ TH_INLINE void move_square(char *to, int64_t to_step, const char *from, int64_t 
 }
 
 /* Inlined into the loops, these would keep every line's address in memory. */
-static __attribute__((noinline)) void move_whole(char *to, int64_t to_step, const char *from, int64_t from_step) {
+static __attribute__((noinline)) void move_whole(char *to, int64_t to_step, const char *from,
+                                                 int64_t from_step) {
   move_square(to, to_step, from, from_step, TH_LANES, TH_LANES);
 }
 
-static __attribute__((noinline)) void move_part(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t lines, int64_t length) {
+static __attribute__((noinline)) void move_part(char *to, int64_t to_step, const char *from,
+                                                int64_t from_step, int64_t lines, int64_t length) {
   move_square(to, to_step, from, from_step, lines, length);
 }
 
@@ -59,7 +61,8 @@ void TH_TABLE(th_transpose, TH_TYPE)(char *to, int64_t to_step, const char *from
       if (line + TH_LANES <= lines && at + TH_LANES <= length) {
         move_whole(target, to_step, source, from_step);
       } else {
-        move_part(target, to_step, source, from_step, th_smaller(TH_LANES, lines - line), th_smaller(TH_LANES, length - at));
+        move_part(target, to_step, source, from_step, th_smaller(TH_LANES, lines - line),
+                  th_smaller(TH_LANES, length - at));
       }
     }
   }
@@ -70,16 +73,17 @@ char *TH_TABLE(th_compress, TH_TYPE)(char *to, const char *from, const char *mar
   const th_element *elements = (const th_element *)from;
   th_element *next = (th_element *)to;
 #if TH_VECTOR_BYTES == 64
-  TH_EACH_VECTOR(count, const __m128i bytes = _mm_maskz_loadu_epi8((__mmask16)((1U << lanes) - 1), marks + at);
-                 const __mmask16 marked = _mm_test_epi8_mask(bytes, bytes);
-                 const __m512i all = (__m512i)th_load_lanes(elements + at, lanes);
-                 const int kept = __builtin_popcount(marked);
-                 const __mmask16 first = (__mmask16)((1U << kept) - 1);
-                 if (sizeof(th_element) == 4) {
-                   _mm512_mask_storeu_epi32(next, first, _mm512_maskz_compress_epi32(marked, all));
-                 } else {
-                   _mm512_mask_storeu_epi64(next, (__mmask8)first, _mm512_maskz_compress_epi64((__mmask8)marked, all));
-                 } next += kept);
+  TH_EACH_VECTOR(
+      count, const __m128i bytes = _mm_maskz_loadu_epi8((__mmask16)((1U << lanes) - 1), marks + at);
+      const __mmask16 marked = _mm_test_epi8_mask(bytes, bytes);
+      const __m512i all = (__m512i)th_load_lanes(elements + at, lanes);
+      const int kept = __builtin_popcount(marked);
+      const __mmask16 first = (__mmask16)((1U << kept) - 1); if (sizeof(th_element) == 4) {
+        _mm512_mask_storeu_epi32(next, first, _mm512_maskz_compress_epi32(marked, all));
+      } else {
+        _mm512_mask_storeu_epi64(next, (__mmask8)first,
+                                 _mm512_maskz_compress_epi64((__mmask8)marked, all));
+      } next += kept);
 #else
   /* An unmarked element is written too, where the next marked one will overwrite it. */
   while (count > 0 && marks[count - 1] == 0) {

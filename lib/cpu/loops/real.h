@@ -59,25 +59,24 @@ TH_INLINE th_vector th_fma(th_vector a, th_vector b, th_vector c) {
 
 TH_INLINE th_vector th_divide(th_vector a, th_vector b) { return a / b; }
 
-/* SLEEF overflows early in these, so lanes past `limit` are done again one by one. */
-#define TH_LIMITED(function, name, limit) \
-  static inline th_vector function(th_vector a) { \
-    th_vector result = plain_nan(SLEEF(name)(a));  \
-    for (int i = 0; th_lane_bits(th_abs(a) > (limit)) != 0 && i < TH_LANES; i++) { \
-      if (LIBM(fabs)(a[i]) > (limit)) {            \
-        result[i] = LIBM(name)(a[i]);              \
-      }                                            \
-    }                                              \
-    return result;                                 \
+/* SLEEF overflows early in these, so the lanes that are `far` are done again one by one. */
+#define TH_LIMITED(function, name, far)                                     \
+  static inline th_vector function(th_vector a) {                           \
+    th_vector result = plain_nan(SLEEF(name)(a));                           \
+    for (uint64_t left = th_lane_bits(far); left != 0; left &= left - 1) {  \
+      result[__builtin_ctzll(left)] = LIBM(name)(a[__builtin_ctzll(left)]); \
+    }                                                                       \
+    return result;                                                          \
   }
-TH_LIMITED(th_sinh, sinh, TH_REAL_BITS == 32 ? 88 : 709)
-TH_LIMITED(th_cosh, cosh, TH_REAL_BITS == 32 ? 88 : 709)
-TH_LIMITED(careful_log1p, log1p, (th_element)1e37)
+TH_LIMITED(th_sinh, sinh, th_abs(a) > BY_WIDTH(88, 709))
+TH_LIMITED(th_cosh, cosh, th_abs(a) > BY_WIDTH(88, 709))
+TH_LIMITED(careful_exp, exp, (a > 709) & (a < 710))
+TH_LIMITED(careful_log1p, log1p, a > (th_element)1e37)
 
 #ifdef __FMA__
 #include "cpu/loops/elementary.h"
 #else
-#define th_exp(a) ((th_vector)SLEEF(exp)(a))
+#define th_exp careful_exp
 #define th_log(a) plain_nan(SLEEF(log)(a))
 #define th_log1p careful_log1p
 #define th_fmod careful_fmod
@@ -85,7 +84,6 @@ TH_LIMITED(careful_log1p, log1p, (th_element)1e37)
 #define th_cos(a) plain_nan(SLEEF(cos)(a))
 #define th_tanh(a) plain_nan(SLEEF(tanh)(a))
 #endif
-
 
 TH_INLINE th_vector th_square(th_vector a) { return a * a; }
 

@@ -25,8 +25,14 @@ typedef struct input {
 } input;
 
 TH_INLINE input input_of(const th_terms *terms) {
-  return (input){terms->a, terms->b, terms->count, {terms->row_steps[0], terms->row_steps[1]}, terms->running_step, terms->rows,
-                 th_splat((th_element)terms->numbers[0]), th_splat((th_element)terms->numbers[1])};
+  return (input){terms->a,
+                 terms->b,
+                 terms->count,
+                 {terms->row_steps[0], terms->row_steps[1]},
+                 terms->running_step,
+                 terms->rows,
+                 th_splat((th_element)terms->numbers[0]),
+                 th_splat((th_element)terms->numbers[1])};
 }
 
 TH_INLINE th_vector widen(const void *array, int64_t at, int64_t count) {
@@ -86,8 +92,9 @@ TH_INLINE void join(reduction rule, th_scalar *total, th_scalar part) {
 
 TH_INLINE input row_of(reduction rule, const input *terms, int64_t row) {
   return (input){.a = (const char *)terms->a + row * terms->row_steps[0],
-                    .b = rule.tensors > 1 ? (const char *)terms->b + row * terms->row_steps[1] : NULL,
-                    .s = terms->s, .t = terms->t};
+                 .b = rule.tensors > 1 ? (const char *)terms->b + row * terms->row_steps[1] : NULL,
+                 .s = terms->s,
+                 .t = terms->t};
 }
 
 /* Enough chains, shared among the rows, to hide the latency of an addition. */
@@ -104,7 +111,8 @@ TH_INLINE void fold_rows(reduction rule, th_scalar *totals, input terms, int row
 #pragma GCC unroll 8
     for (int64_t c = 0; c < CHAINS; c++) {
       const input row = row_of(rule, &terms, c % rows);
-      chains[c] = combine_widened(rule, chains[c], term_at(rule, &row, at + c / rows * TH_LANES, TH_LANES));
+      chains[c] =
+          combine_widened(rule, chains[c], term_at(rule, &row, at + c / rows * TH_LANES, TH_LANES));
     }
   }
 #pragma GCC unroll 3
@@ -139,7 +147,8 @@ TH_INLINE void fold(reduction rule, th_scalar *totals, input terms) {
 }
 
 /* The rows meet each other first, which keeps the chain through the totals short. */
-TH_INLINE void merge_at(reduction rule, th_scalar *totals, const input *terms, int rows, int64_t at, int64_t lanes) {
+TH_INLINE void merge_at(reduction rule, th_scalar *totals, const input *terms, int rows, int64_t at,
+                        int64_t lanes) {
   th_vector sums[MERGED_ROWS];
 #pragma GCC unroll 8
   for (int r = 0; r < rows; r++) {
@@ -153,7 +162,8 @@ TH_INLINE void merge_at(reduction rule, th_scalar *totals, const input *terms, i
       sums[r] = combine_widened(rule, sums[r], sums[r + half]);
     }
   }
-  th_store_lanes(totals + at, TH_LANES, rule.combine(th_load_lanes(totals + at, TH_LANES), sums[0]));
+  th_store_lanes(totals + at, TH_LANES,
+                 rule.combine(th_load_lanes(totals + at, TH_LANES), sums[0]));
 }
 
 TH_INLINE void merge(reduction rule, th_scalar *totals, input terms) {
@@ -172,7 +182,8 @@ TH_INLINE void merge(reduction rule, th_scalar *totals, input terms) {
 }
 
 /* The rows' chains of additions run side by side. */
-TH_INLINE void prefix_rows(reduction rule, th_scalar *totals, input terms, char *running, int rows) {
+TH_INLINE void prefix_rows(reduction rule, th_scalar *totals, input terms, char *running,
+                           int rows) {
   th_vector sums[TH_MANY_ROWS];
 #pragma GCC unroll 4
   for (int r = 0; r < rows; r++) {
@@ -201,8 +212,8 @@ TH_INLINE void prefix(reduction rule, th_scalar *totals, input terms, char *runn
 }
 
 #define REDUCTION_LOOPS(name, tensors, identity, combine, term)                                 \
-  TH_INLINE th_vector term_##name(th_vector a, th_vector b, th_vector s, th_vector t) {  \
-    (void)b, (void)s, (void)t;                                                           \
+  TH_INLINE th_vector term_##name(th_vector a, th_vector b, th_vector s, th_vector t) {         \
+    (void)b, (void)s, (void)t;                                                                  \
     return term;                                                                                \
   }                                                                                             \
   static const reduction rule_##name = {tensors, identity, combine, term_##name};               \
@@ -211,13 +222,13 @@ TH_INLINE void prefix(reduction rule, th_scalar *totals, input terms, char *runn
   }                                                                                             \
   static void join_##name(th_scalar *total, th_scalar part) { join(rule_##name, total, part); } \
   static void fold_##name(th_scalar *total, const th_terms *terms) {                            \
-    fold(rule_##name, total, input_of(terms));                                                           \
+    fold(rule_##name, total, input_of(terms));                                                  \
   }                                                                                             \
   static void merge_##name(th_scalar *totals, const th_terms *terms) {                          \
-    merge(rule_##name, totals, input_of(terms));                                                         \
+    merge(rule_##name, totals, input_of(terms));                                                \
   }                                                                                             \
-  static void prefix_##name(th_scalar *total, const th_terms *terms, void *running) {      \
-    prefix(rule_##name, total, input_of(terms), running);                                                \
+  static void prefix_##name(th_scalar *total, const th_terms *terms, void *running) {           \
+    prefix(rule_##name, total, input_of(terms), running);                                       \
   }
 #define TH_REDUCTION(name, types, ...) TH_IF_##types(REDUCTION_LOOPS(name, __VA_ARGS__))
 #include "core/reductions.def"

@@ -86,15 +86,22 @@ static void stream(char *to, const char *from, int64_t bytes) {
 #endif
 
 #define OF(name, type) TH_TABLE(th_##name, type)
-#define EVERY_TYPE(name) \
-  OF(name, BYTE), OF(name, CHAR), OF(name, SHORT), OF(name, INT), OF(name, LONG), OF(name, FLOAT), OF(name, DOUBLE)
-#define BY_TYPE(name) \
-  {OF(name, BYTE), OF(name, CHAR), OF(name, SHORT), OF(name, INT), OF(name, LONG), NULL, OF(name, FLOAT), OF(name, DOUBLE)}
+#define EVERY_TYPE(name)                                                                           \
+  OF(name, BYTE), OF(name, CHAR), OF(name, SHORT), OF(name, INT), OF(name, LONG), OF(name, FLOAT), \
+      OF(name, DOUBLE)
+#define BY_TYPE(name)                                                                     \
+  {                                                                                       \
+    OF(name, BYTE), OF(name, CHAR), OF(name, SHORT), OF(name, INT), OF(name, LONG), NULL, \
+        OF(name, FLOAT), OF(name, DOUBLE)                                                 \
+  }
 #define EXACT_TYPES(name) OF(name, LONG), OF(name, FLOAT), OF(name, DOUBLE)
 #define BY_EXACT_TYPE(name) \
-  {[TH_LONG] = OF(name, LONG), [TH_FLOAT] = OF(name, FLOAT), [TH_DOUBLE] = OF(name, DOUBLE)}
-#define BY_WIDTH(name) \
-  {[TH_INT] = OF(name, INT), [TH_FLOAT] = OF(name, INT), [TH_LONG] = OF(name, LONG), [TH_DOUBLE] = OF(name, LONG)}
+  { [TH_LONG] = OF(name, LONG), [TH_FLOAT] = OF(name, FLOAT), [TH_DOUBLE] = OF(name, DOUBLE) }
+#define BY_WIDTH(name)                                                                \
+  {                                                                                   \
+    [TH_INT] = OF(name, INT), [TH_FLOAT] = OF(name, INT), [TH_LONG] = OF(name, LONG), \
+    [TH_DOUBLE] = OF(name, LONG)                                                      \
+  }
 
 typedef th_map_loop *const map_table[];
 typedef const th_reduction_loops reduction_table[];

@@ -47,7 +47,8 @@ TH_INLINE th_vector th_higher(th_vector a, th_vector b) {
 #elif TH_REAL_BITS && TH_VECTOR_BYTES == 32
   return BY_WIDTH(_mm256_max_ps, _mm256_max_pd)(a, b);
 #elif TH_VECTOR_BYTES == 64
-  return sizeof(th_element) == 8 ? (th_vector)_mm512_max_epi64((__m512i)a, (__m512i)b) : th_blend(a > b, a, b);
+  return sizeof(th_element) == 8 ? (th_vector)_mm512_max_epi64((__m512i)a, (__m512i)b)
+                                 : th_blend(a > b, a, b);
 #else
   return th_blend(a > b, a, b);
 #endif
@@ -67,9 +68,7 @@ TH_INLINE th_mask th_lane_positions(void) {
   return positions;
 }
 
-TH_INLINE th_mask th_first_lanes(int64_t lanes) {
-  return th_lane_positions() < (th_lane)lanes;
-}
+TH_INLINE th_mask th_first_lanes(int64_t lanes) { return th_lane_positions() < (th_lane)lanes; }
 
 /* The first lanes of a vector, and `filler` in the others. */
 TH_INLINE th_vector th_only(int64_t lanes, th_vector vector, th_element filler) {
@@ -149,9 +148,7 @@ TH_INLINE uint64_t th_lane_bits(th_mask mask) {
 #endif
 }
 
-TH_INLINE bool th_all(th_mask mask) {
-  return th_lane_bits(mask) == UINT64_MAX >> (64 - TH_LANES);
-}
+TH_INLINE bool th_all(th_mask mask) { return th_lane_bits(mask) == UINT64_MAX >> (64 - TH_LANES); }
 
 /* Picks lanes by their positions in `a` followed by `b`. */
 TH_INLINE th_vector th_shuffle(th_vector a, th_vector b, th_mask positions) {

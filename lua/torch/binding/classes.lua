@@ -107,7 +107,8 @@ end
 for _, event in ipairs({ 'add', 'sub', 'mul', 'div', 'mod', 'pow', 'concat', 'lt', 'le' }) do
   local name = ('__%s__'):format(event)
   metamethods['__' .. event] = function(a, b)
-    return operator(name, a, b)(a, b)
+    local class = metatableOf(a)
+    return (names[class] and rawget(class, name) or operator(name, a, b))(a, b)
   end
 end
 

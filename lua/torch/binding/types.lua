@@ -14,6 +14,7 @@ local torch = require('torch.public')
 ---@field create fun(): any
 ---@field createMany fun(count: integer): any[]
 ---@field adopt fun(address: number, trusted: boolean): any
+---@field peek fun(tensor: torch.Tensor, position: number): number
 ---@field retain function
 ---@field free function
 ---@field finalise function
@@ -85,7 +86,7 @@ for id = 0, C.TH_TYPE_COUNT - 1 do
     device = C.th_cpu(),
     tensorClass = tensorClass,
     storageClass = storageClass,
-    newTensor = tensorMaker(tensors),
+    newTensor = jit.status() and tensorMaker(tensors) or tensors.create,
     storageHandle = storages.create,
   }
   types.all[id + 1], types.all[name] = element, element

@@ -11,7 +11,7 @@ local types = require('torch.binding.types')
 local NAME = 'Tensor[]'
 local KEYS = 'a number, a table, a LongStorage, a ByteTensor or a LongTensor'
 local Byte, Long = types.all.Byte, types.all.Long
-local peek, peekAt, poke, pokeAt = C.th_lua_peek, C.th_lua_peek_at, C.th_lua_poke, C.th_lua_poke_at
+local peekAt, poke, pokeAt = C.th_lua_peek_at, C.th_lua_poke, C.th_lua_poke_at
 local rankOf, sizeOf, selectSlice = C.th_tensor_rank, C.th_tensor_size, C.th_select
 local type, getmetatable = type, getmetatable
 
@@ -154,6 +154,7 @@ local generalIndex, generalNewindex = classes.metamethods.__index, classes.metam
 
 for _, element in ipairs(types.all) do
   local class, newTensor = element.tensorClass, element.newTensor
+  local peek = jit.status() and C.th_lua_peek or types.handles[class].peek
   class.__index__, class.__newindex__ = read, write
 
   function class.__index(x, key)
