@@ -23,6 +23,8 @@ file(GLOB other_sources CONFIGURE_DEPENDS io/*.c random/*.c)
 add_library(th SHARED ${control_sources} ${other_sources})
 # Outside the inner loops, vectorising only makes wide loads wait for narrow stores.
 set_source_files_properties(${control_sources} PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
+include(core/fingerprint.cmake)
+set_source_files_properties(core/device.c PROPERTIES COMPILE_DEFINITIONS TH_FINGERPRINT="${fingerprint}")
 target_compile_definitions(th PRIVATE TH_OPENBLAS_PATH="${OPENBLAS_LIBRARY}")
 target_include_directories(th PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                      $<INSTALL_INTERFACE:include>)

@@ -4,7 +4,7 @@ find_program(LUAJIT_PROGRAM luajit HINTS ${LUA_BINDIR} REQUIRED)
 find_path(LUAJIT_INCLUDE_DIR luajit.h HINTS ${LUA_INCDIR} PATH_SUFFIXES luajit-2.1 REQUIRED)
 
 # The FFI declarations and the functions behind them both come from the public headers.
-set(headers base storage tensor file linalg math nn random)
+set(headers base storage tensor device file linalg math nn random)
 list(TRANSFORM headers REPLACE ".+" "${PROJECT_SOURCE_DIR}/lib/include/th/\\0.h")
 list(APPEND headers ${CMAKE_CURRENT_SOURCE_DIR}/native/access.h)
 set(shims ${CMAKE_CURRENT_BINARY_DIR}/shims.c)

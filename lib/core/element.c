@@ -46,27 +46,23 @@ th_status th_tensor_get(double *value, const th_tensor *tensor, int rank,
                         const int64_t *positions) {
   char *element = NULL;
   TH_TRY(locate(&element, tensor, rank, positions));
-  *value = th_load(tensor->type, element);
-  return TH_OK;
+  return th_read_element(value, tensor->device, tensor->type, element);
 }
 
 th_status th_tensor_put(th_tensor *tensor, int rank, const int64_t *positions, double value) {
   char *element = NULL;
   TH_TRY(locate(&element, tensor, rank, positions));
-  th_store(tensor->type, element, value);
-  return TH_OK;
+  return th_write_element(tensor->device, tensor->type, element, value);
 }
 
 th_status th_tensor_get_flat(double *value, const th_tensor *tensor, int64_t position) {
   char *element = NULL;
   TH_TRY(locate_flat(&element, tensor, position));
-  *value = th_load(tensor->type, element);
-  return TH_OK;
+  return th_read_element(value, tensor->device, tensor->type, element);
 }
 
 th_status th_tensor_put_flat(th_tensor *tensor, int64_t position, double value) {
   char *element = NULL;
   TH_TRY(locate_flat(&element, tensor, position));
-  th_store(tensor->type, element, value);
-  return TH_OK;
+  return th_write_element(tensor->device, tensor->type, element, value);
 }

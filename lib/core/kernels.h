@@ -1,8 +1,9 @@
 /* The table of kernels that a device supplies.
  *
  * Operations check everything before they call a kernel, so only those that need working memory or
- * can meet a singular matrix return a status. The comments list each plan's operands in order. A
- * kernel converts between the types of its operands and the type it computes in. */
+ * can meet a singular matrix return a status. A remote device defers any other failure. The
+ * comments list each plan's operands in order. A kernel converts between the types of its operands
+ * and the type it computes in. */
 #ifndef TH_CORE_KERNELS_H
 #define TH_CORE_KERNELS_H
 
@@ -77,6 +78,14 @@ typedef struct th_product_task {
   th_matrices c, a, b;
 } th_product_task;
 
+/* What a positive status from a factorisation means. The number follows. */
+#define TH_SINGULAR "a: expected an invertible matrix, got a zero pivot in row"
+#define TH_RANK_DEFICIENT \
+  "a: expected a matrix of full rank, got a zero on its factor's diagonal in row"
+#define TH_INDEFINITE "a: expected a positive definite matrix, got one that is not from row"
+#define TH_UNCONVERGED "a: the iteration did not converge; LAPACK's status is"
+#define TH_UNEXPECTED_STATUS "LAPACK's status is"
+
 /* LAPACK's routines, in place on Float or Double tensors. A matrix is column-major and packed. */
 typedef struct th_factorisations {
   th_status (*gesv)(th_tensor *a, th_tensor *b);
@@ -101,7 +110,7 @@ typedef struct th_kernels {
   /* result, a, b, c */
   void (*map)(const th_plan *plan, const th_map_task *task);
   /* a result that no step reads first, then any others */
-  void (*fuse)(const th_plan *plan, const th_fused_task *task);
+  th_status (*fuse)(const th_plan *plan, const th_fused_task *task);
   /* result, row-major: element i becomes first + i * span / parts */
   void (*sequence)(const th_plan *plan, double first, double span, double parts);
 
@@ -142,7 +151,11 @@ typedef struct th_kernels {
                      const th_tensor *thresholds);
 } th_kernels;
 
+/* The kernels that are called next from the table run on the tensor's device. */
 static inline const th_kernels *th_kernels_of(const th_tensor *tensor) {
+  if (tensor->device->remote != NULL) {
+    tensor->device->remote->enter(tensor->device);
+  }
   return tensor->device->kernels;
 }
 

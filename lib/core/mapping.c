@@ -84,6 +84,7 @@ static th_status map_descriptor(th_storage **storage, th_type type, const th_dev
 
 th_status th_storage_map(th_storage **storage, th_type type, const th_device *device,
                          const char *path, th_mapping mapping, int64_t size) {
+  TH_TRY(th_expect_host("a mapped file", device));
   size_t bytes = 0;
   TH_TRY(th_byte_count(&bytes, type, size));
   /* O_NONBLOCK, so that a named pipe is refused and not waited for. */

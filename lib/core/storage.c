@@ -15,12 +15,15 @@ static int possible_flags(const th_allocator *allocator) {
   return allocator == NULL ? 0 : TH_OWNS_MEMORY | (allocator->allocate != NULL ? TH_RESIZABLE : 0);
 }
 
-/* Mapped files are left out: their size says nothing about the memory that they take. */
+/* Mapped files are left out: their size says nothing about the memory that they take. A GPU fills
+ * memory so fast that a collection would cost more than the work, so its bytes count for less. */
 static void account(const th_storage *storage, int sign) {
   if ((storage->flags & TH_OWNS_MEMORY) && storage->capacity > 0 &&
       storage->allocator->allocate != NULL) {
-    atomic_fetch_add_explicit(&bytes_in_use, sign * (int64_t)storage->capacity,
-                              memory_order_relaxed);
+    atomic_fetch_add_explicit(
+        &bytes_in_use,
+        sign * (int64_t)(storage->capacity >> (storage->device->remote != NULL ? 4U : 0U)),
+        memory_order_relaxed);
   }
 }
 
@@ -85,8 +88,10 @@ static bool reallocate(th_storage *storage, size_t capacity, size_t kept) {
     if (data == NULL) {
       return false;
     }
-    if (storage->data != NULL) {
-      memcpy(data, storage->data, kept);
+    if (storage->data != NULL &&
+        th_transfer(storage->device, data, storage->device, storage->data, kept, false) != TH_OK) {
+      storage->allocator->release(storage->allocator->context, data, capacity);
+      return false;
     }
   }
   give_back_memory(storage);
@@ -125,6 +130,7 @@ th_status th_storage_resize(th_storage *storage, int64_t size) {
 
 th_status th_storage_new(th_storage **storage, th_type type, const th_device *device, int64_t size,
                          const th_allocator *allocator) {
+  TH_TRY(allocator != NULL ? th_expect_host("allocator", device) : TH_OK);
   th_storage *made = NULL;
   TH_TRY(new_empty(&made, type, device, allocator != NULL ? allocator : device->allocator));
   const th_status status = th_storage_resize(made, size);
@@ -138,6 +144,7 @@ th_status th_storage_new(th_storage **storage, th_type type, const th_device *de
 
 th_status th_storage_from_values(th_storage **storage, th_type type, const th_device *device,
                                  const double *values, int64_t size) {
+  TH_TRY(th_expect_host("device", device));
   TH_TRY(th_storage_new(storage, type, device, size, NULL));
   for (int64_t i = 0; i < size; i++) {
     th_store(type, (char *)(*storage)->data + i * th_bytes(type), values[i]);
@@ -222,15 +229,13 @@ static th_status locate(char **element, const th_storage *storage, int64_t posit
 th_status th_storage_get(double *value, const th_storage *storage, int64_t position) {
   char *element = NULL;
   TH_TRY(locate(&element, storage, position));
-  *value = th_load(storage->type, element);
-  return TH_OK;
+  return th_read_element(value, storage->device, storage->type, element);
 }
 
 th_status th_storage_set(th_storage *storage, int64_t position, double value) {
   char *element = NULL;
   TH_TRY(locate(&element, storage, position));
-  th_store(storage->type, element, value);
-  return TH_OK;
+  return th_write_element(storage->device, storage->type, element, value);
 }
 
 static void take_memory(th_storage *storage, const th_storage *from) {

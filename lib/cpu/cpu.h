@@ -71,7 +71,7 @@ void th_cpu_generate(const th_plan *plan, th_type type, th_producer *produce, vo
 
 void th_cpu_copy(const th_plan *plan);
 void th_cpu_map(const th_plan *plan, const th_map_task *task);
-void th_cpu_fuse(const th_plan *plan, const th_fused_task *task);
+th_status th_cpu_fuse(const th_plan *plan, const th_fused_task *task);
 void th_cpu_sequence(const th_plan *plan, double first, double span, double parts);
 void th_cpu_reduce_all(const th_plan *plan, const th_reduce_task *task, th_scalar *total);
 void th_cpu_reduce(const th_plan *plan, const th_reduce_task *task);

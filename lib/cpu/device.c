@@ -68,6 +68,6 @@ const th_device *th_cpu(void) {
       .alias_setup = th_cpu_alias_setup,
       .alias_draw = th_cpu_alias_draw,
   };
-  static const th_device cpu = {"cpu", &th_cpu_allocator, &kernels};
+  static const th_device cpu = {"cpu", &th_cpu_allocator, &kernels, NULL};
   return &cpu;
 }

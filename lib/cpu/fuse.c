@@ -68,7 +68,7 @@ static void fuse_run(char *const *data, const int64_t *step, int64_t count, void
   }
 }
 
-void th_cpu_fuse(const th_plan *plan, const th_fused_task *task) {
+th_status th_cpu_fuse(const th_plan *plan, const th_fused_task *task) {
   fuse_job job = {plan, task, {NULL}};
   for (int number = 0; number < task->count && number < PREPARED_STEPS; number++) {
     const th_fused_step *next = &task->steps[number];
@@ -78,4 +78,5 @@ void th_cpu_fuse(const th_plan *plan, const th_fused_task *task) {
         next->map.formula != NULL ? th_cpu_packed_loop(&next->map, next->types, steps) : NULL;
   }
   th_walk_elements(plan, task->written, fuse_run, &job);
+  return TH_OK;
 }

@@ -90,44 +90,39 @@ static th_status run(const char *name, th_type type, const char *trouble, void *
   run(name, (a)->type, trouble, (void *[]){__VA_ARGS__}, \
       sizeof((void *[]){__VA_ARGS__}) / sizeof(void *))
 
-static const char singular[] = "a: expected an invertible matrix, got a zero pivot in row";
-static const char unconverged[] = "a: the iteration did not converge; LAPACK's status is";
-static const char unexpected[] = "LAPACK's status is";
-
 static th_status gesv(th_tensor *a, th_tensor *b) {
   TH_SCRATCH(pivots);
   TH_TRY(th_allocate(pivots, TH_SHAPE(a->size[0], sizeof(int))));
-  return RUN("gesv", a, singular, ROWS(a), COLUMNS(b), MATRIX(a), th_first(pivots), MATRIX(b));
+  return RUN("gesv", a, TH_SINGULAR, ROWS(a), COLUMNS(b), MATRIX(a), th_first(pivots), MATRIX(b));
 }
 
 static th_status gels(th_tensor *a, th_tensor *b) {
-  return RUN("gels", a,
-             "a: expected a matrix of full rank, got a zero on its factor's diagonal in row",
-             &(char){'N'}, ROWS(a), COLUMNS(a), COLUMNS(b), MATRIX(a), MATRIX(b), WORK);
+  return RUN("gels", a, TH_RANK_DEFICIENT, &(char){'N'}, ROWS(a), COLUMNS(a), COLUMNS(b), MATRIX(a),
+             MATRIX(b), WORK);
 }
 
 static th_status trtrs(th_tensor *a, th_tensor *b, bool upper, bool transposed,
                        bool unit_diagonal) {
-  return RUN("trtrs", a, singular, TRIANGLE(upper), LETTER(transposed, 'T', 'N'),
+  return RUN("trtrs", a, TH_SINGULAR, TRIANGLE(upper), LETTER(transposed, 'T', 'N'),
              LETTER(unit_diagonal, 'U', 'N'), ROWS(a), COLUMNS(b), MATRIX(a), MATRIX(b));
 }
 
 static th_status inverse(th_tensor *a) {
   TH_SCRATCH(pivots);
   TH_TRY(th_allocate(pivots, TH_SHAPE(a->size[0], sizeof(int))));
-  TH_TRY(RUN("getrf", a, singular, ROWS(a), ROWS(a), MATRIX(a), th_first(pivots)));
-  return RUN("getri", a, singular, ROWS(a), MATRIX(a), th_first(pivots), WORK);
+  TH_TRY(RUN("getrf", a, TH_SINGULAR, ROWS(a), ROWS(a), MATRIX(a), th_first(pivots)));
+  return RUN("getri", a, TH_SINGULAR, ROWS(a), MATRIX(a), th_first(pivots), WORK);
 }
 
 static th_status symeig(th_tensor *a, th_tensor *values, bool with_vectors, bool upper) {
-  return RUN("syevd", a, unconverged, LETTER(with_vectors, 'V', 'N'), TRIANGLE(upper), ROWS(a),
+  return RUN("syevd", a, TH_UNCONVERGED, LETTER(with_vectors, 'V', 'N'), TRIANGLE(upper), ROWS(a),
              MATRIX(a), th_first(values), WORK, INTEGER_WORK);
 }
 
 static th_status eig(th_tensor *a, th_tensor *values, th_tensor *vectors) {
   char *imaginary = th_first(values) + a->size[0] * th_bytes(a->type);
   const bool with_vectors = vectors->rank > 0;
-  return RUN("geev", a, unconverged, &(char){'N'}, LETTER(with_vectors, 'V', 'N'), ROWS(a),
+  return RUN("geev", a, TH_UNCONVERGED, &(char){'N'}, LETTER(with_vectors, 'V', 'N'), ROWS(a),
              MATRIX(a), th_first(values), imaginary, NULL, INT(1),
              with_vectors ? th_first(vectors) : NULL, ROWS(a), WORK);
 }
@@ -135,22 +130,21 @@ static th_status eig(th_tensor *a, th_tensor *values, th_tensor *vectors) {
 static th_status svd(th_tensor *a, th_tensor *u, th_tensor *s, th_tensor *vt, bool full) {
   TH_SCRATCH(integers);
   TH_TRY(th_allocate(integers, TH_SHAPE(8, s->count, sizeof(int))));
-  return RUN("gesdd", a, unconverged, LETTER(full, 'A', 'S'), ROWS(a), COLUMNS(a), MATRIX(a),
+  return RUN("gesdd", a, TH_UNCONVERGED, LETTER(full, 'A', 'S'), ROWS(a), COLUMNS(a), MATRIX(a),
              th_first(s), MATRIX(u), MATRIX(vt), WORK, th_first(integers));
 }
 
 static th_status potrf(th_tensor *a, bool upper) {
-  return RUN("potrf", a, "a: expected a positive definite matrix, got one that is not from row",
-             TRIANGLE(upper), ROWS(a), MATRIX(a));
+  return RUN("potrf", a, TH_INDEFINITE, TRIANGLE(upper), ROWS(a), MATRIX(a));
 }
 
 static th_status potrs(th_tensor *factor, th_tensor *b, bool upper) {
-  return RUN("potrs", factor, unexpected, TRIANGLE(upper), ROWS(factor), COLUMNS(b), MATRIX(factor),
-             MATRIX(b));
+  return RUN("potrs", factor, TH_UNEXPECTED_STATUS, TRIANGLE(upper), ROWS(factor), COLUMNS(b),
+             MATRIX(factor), MATRIX(b));
 }
 
 static th_status potri(th_tensor *factor, bool upper) {
-  return RUN("potri", factor, singular, TRIANGLE(upper), ROWS(factor), MATRIX(factor));
+  return RUN("potri", factor, TH_SINGULAR, TRIANGLE(upper), ROWS(factor), MATRIX(factor));
 }
 
 static th_status pstrf(th_tensor *a, th_tensor *pivots, bool upper, double tolerance) {
@@ -164,17 +158,17 @@ static th_status pstrf(th_tensor *a, th_tensor *pivots, bool upper, double toler
 }
 
 static th_status geqrf(th_tensor *a, th_tensor *tau) {
-  return RUN("geqrf", a, unexpected, ROWS(a), COLUMNS(a), MATRIX(a), th_first(tau), WORK);
+  return RUN("geqrf", a, TH_UNEXPECTED_STATUS, ROWS(a), COLUMNS(a), MATRIX(a), th_first(tau), WORK);
 }
 
 static th_status orgqr(th_tensor *a, th_tensor *tau) {
-  return RUN("orgqr", a, unexpected, ROWS(a), COLUMNS(a), INT(tau->count), MATRIX(a), th_first(tau),
-             WORK);
+  return RUN("orgqr", a, TH_UNEXPECTED_STATUS, ROWS(a), COLUMNS(a), INT(tau->count), MATRIX(a),
+             th_first(tau), WORK);
 }
 
 static th_status ormqr(th_tensor *a, th_tensor *tau, th_tensor *c, bool left, bool transposed) {
-  return RUN("ormqr", a, unexpected, LETTER(left, 'L', 'R'), LETTER(transposed, 'T', 'N'), ROWS(c),
-             COLUMNS(c), INT(tau->count), MATRIX(a), th_first(tau), MATRIX(c), WORK);
+  return RUN("ormqr", a, TH_UNEXPECTED_STATUS, LETTER(left, 'L', 'R'), LETTER(transposed, 'T', 'N'),
+             ROWS(c), COLUMNS(c), INT(tau->count), MATRIX(a), th_first(tau), MATRIX(c), WORK);
 }
 
 const th_factorisations th_cpu_factorisations = {

@@ -1,4 +1,5 @@
 /* Sorting and selection. Elements of every type become unsigned keys in the same order. */
+#include "core/scalar.h"
 #include "cpu/cpu.h"
 
 /* Up to this many keys are compared with each other; more are sorted by radix. */
@@ -17,20 +18,6 @@ typedef struct order_job {
 } order_job;
 
 static int bit_length(uint64_t number) { return number == 0 ? 0 : 64 - __builtin_clzll(number); }
-
-/* Both zeros get one key, and every NaN the key after infinity's. The low bits that a float leaves
- * at zero stay so, which saves radix passes. */
-static uint64_t key_of(th_scalar element, bool integer) {
-  const uint64_t middle = UINT64_C(1) << 63U;
-  const uint64_t infinity = UINT64_C(0x7FF) << 52U;
-  if (integer) {
-    return (uint64_t)element.integer + middle;
-  }
-  const uint64_t magnitude = (uint64_t)element.integer & ~middle;
-  const uint64_t sign = -((uint64_t)element.integer >> 63U);
-  return middle +
-         (magnitude > infinity ? infinity + (UINT64_C(1) << 51U) : (magnitude ^ sign) - sign);
-}
 
 /* Puts a position after those of the first `count` whose keys are no higher. */
 static void insert(uint64_t *keys, uint64_t *positions, int64_t count, uint64_t key,
@@ -111,7 +98,7 @@ static void sort_positions(const order_job *job, uint64_t *order, uint64_t *spar
   const int low = job->position_bits;
   const int widest = (int)th_smaller(WIDEST_DIGIT, bit_length((uint64_t)count) - 1);
   const int all_bits = bit_length(most - least) - __builtin_ctzll(varying);
-  const int bits = (int)th_smaller(all_bits, th_smaller(DIGITS * widest, 64 - low));
+  const int bits = (int)th_smaller(all_bits, th_smaller((int64_t)DIGITS * widest, 64 - low));
   const int dropped = bit_length(most - least) - bits;
   for (int64_t i = 0; i < count; i++) {
     order[i] |= (keys[order[i]] - least) >> dropped << low;
@@ -139,7 +126,7 @@ static void sort_lane(const order_job *job, const char *lane) {
   th_cpu_loops->cast[th_wide_type(type)][type]((char *)keys, sizeof *keys, lane,
                                                job->plan->lane_step[2], size);
   for (int64_t i = 0; i < size; i++) {
-    keys[i] = key_of((th_scalar){(int64_t)keys[i]}, th_is_integer(type)) ^ flip;
+    keys[i] = th_sorting_key((th_scalar){(int64_t)keys[i]}, th_is_integer(type)) ^ flip;
     job->order[i] = (uint64_t)i;
   }
   sort_positions(job, job->order, job->spare, size);
@@ -185,7 +172,8 @@ static void select_first(const order_job *job, const char *lane, int64_t needed)
       }
       th_scalar wide;
       th_convert(th_wide_type(type), &wide, type, elements + i * bytes);
-      held = hold(job, held, needed, key_of(wide, type == TH_LONG) ^ flip_for(job), done + i);
+      held =
+          hold(job, held, needed, th_sorting_key(wide, type == TH_LONG) ^ flip_for(job), done + i);
       if (held == needed) {
         th_convert(type, &bound, plan->type[2], lane + (int64_t)job->order[needed - 1] * step);
       }

@@ -59,7 +59,8 @@ static void multiply_matrix(const product_job *job, th_product_task task, int64_
   const int64_t bytes = th_bytes(task.type);
   const int64_t terms = task.c.count == 1 ? task.a.count : 1;
   task.c.data += matrix * task.c.batch_stride * bytes;
-  for (int64_t term = 0, step = matrix; term < terms; term++, step = 1, task.beta = 1) {
+  for (int64_t term = 0, step = matrix; term < terms; term++, step = 1) {
+    task.beta = term > 0 ? 1 : task.beta;
     task.a.data += step * task.a.batch_stride * bytes;
     task.b.data += step * task.b.batch_stride * bytes;
     if (job->gemv != NULL) {

@@ -151,7 +151,7 @@ static void merge_lanes(const reduce_job *job, char *const *data, const int64_t 
                       (lanes.along[last] == 0 || inputs_are_packed(job, lanes.across));
   terms.rows = packed && !job->scanning ? length : 1;
   job->loops->start(totals.elements,
-                    th_smaller(TH_BLOCK, count + TH_LINE_BYTES / sizeof(th_scalar)));
+                    th_smaller(TH_BLOCK, count + TH_LINE_BYTES / (int64_t)sizeof(th_scalar)));
   for (int64_t done = 0; done < length; done += terms.rows) {
     char *at[TH_FORMULA_OPERANDS] = {NULL};
     offset(at, plan, lanes.data, lanes.along, done);

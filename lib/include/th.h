@@ -16,6 +16,7 @@
 #include "th/storage.h"
 #include "th/tensor.h"
 
+#include "th/device.h"
 #include "th/file.h"
 #include "th/linalg.h"
 #include "th/math.h"

@@ -132,6 +132,7 @@ th_status th_file_read_number(double *value, th_file *file, th_type type) {
 }
 
 th_status th_file_read_into(double *count, th_file *file, th_storage *storage) {
+  TH_TRY(th_expect_host("storage", storage->device));
   TH_TRY(th_file_expect(file, TH_READ));
   const int64_t done =
       storage->size > 0 ? read_elements(file, storage->type, storage->data, storage->size) : 0;
@@ -168,6 +169,7 @@ static th_status final_if_consumed(th_status status, int64_t consumed) {
 }
 
 th_status th_file_read_storage(th_file *file, th_storage *storage, int64_t count) {
+  TH_TRY(th_expect_host("storage", storage->device));
   TH_TRY(th_file_expect(file, TH_READ));
   if (count < 0) {
     return th_fail(TH_OUT_OF_RANGE, "count: expected 0 or more, got %" PRId64, count);
@@ -192,6 +194,7 @@ static th_status read_line(int64_t *consumed, th_file *file, th_storage *storage
 }
 
 th_status th_file_read_text(th_file *file, th_storage *storage, bool one_line) {
+  TH_TRY(th_expect_host("storage", storage->device));
   TH_TRY(th_file_expect(file, TH_READ));
   if (storage->type != TH_CHAR) {
     return th_fail(TH_BAD_TYPE, "storage: expected a Char storage, got %sStorage",

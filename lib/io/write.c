@@ -78,6 +78,7 @@ th_status th_file_write_number(th_file *file, th_type type, double value) {
 }
 
 th_status th_file_write_storage(th_file *file, const th_storage *storage) {
+  TH_TRY(th_expect_host("storage", storage->device));
   return th_file_write(file, storage->type, storage->data, storage->size);
 }
 

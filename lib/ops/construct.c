@@ -131,7 +131,11 @@ static th_status join_sizes(th_tensor *joined, const th_tensor *const *parts, in
                             int64_t dim) {
   int64_t rank = dim;
   for (int i = 0; i < count; i++) {
-    TH_TRY(th_expect_like("parts", parts[i], joined));
+    const bool unplaced =
+        parts[i]->storage == NULL && parts[i]->device->remote == joined->device->remote;
+    TH_TRY(th_expect_type("parts", parts[i], joined->type,
+                          unplaced ? parts[i]->device : joined->device));
+    TH_TRY(th_usable(parts[i]));
     rank = parts[i]->rank > rank ? parts[i]->rank : rank;
   }
   TH_TRY(th_reserve_rank(joined, rank));
@@ -158,6 +162,9 @@ static th_status join_sizes(th_tensor *joined, const th_tensor *const *parts, in
 th_status th_cat(th_tensor *result, const th_tensor *const *parts, int count, int64_t dim) {
   if (dim < 1) {
     return th_fail(TH_OUT_OF_RANGE, "dim: expected 1 or more, got %" PRId64, dim);
+  }
+  for (int i = count - 1; i >= 0; i--) {
+    th_place(result, parts[i]->storage != NULL ? parts[i]->device : result->device);
   }
   TH_TEMPORARY(joined, result);
   TH_TRY(join_sizes(joined, parts, count, dim));

@@ -10,17 +10,43 @@ void th_copy_apart(const th_tensor *result, const th_tensor *source) {
   }
 }
 
+/* For equal shapes and separate memory. Between devices the elements travel packed, and change
+ * their type where they land. */
+static th_status copy_anywhere(const th_tensor *result, const th_tensor *source, bool waits) {
+  if (result->device == source->device || result->rank == 0) {
+    th_copy_apart(result, source);
+    return TH_OK;
+  }
+  TH_TEMPORARY(packed, source);
+  TH_TYPED_TEMPORARY(landed, source->type, result);
+  const bool direct = result->contiguous && result->type == source->type;
+  TH_TRY(source->contiguous ? TH_OK : th_allocate(packed, th_shape_of(source)));
+  TH_TRY(direct ? TH_OK : th_allocate(landed, th_shape_of(source)));
+  th_copy_apart(packed, source);
+  /* A temporary of the host's would be gone, or read, too soon. */
+  waits = waits ||
+          (result->device->remote == NULL ? !direct
+                                          : source->device->remote == NULL && !source->contiguous);
+  TH_TRY(th_transfer(result->device, th_first(direct ? result : landed), source->device,
+                     th_first(source->contiguous ? source : packed),
+                     (size_t)(source->count * th_bytes(source->type)), waits));
+  if (!direct) {
+    th_copy_apart(result, landed);
+  }
+  return TH_OK;
+}
+
 th_status th_clone(th_tensor *result, const th_tensor *source) {
   TH_TRY(th_expect_changeable(result));
   TH_TRY(th_usable(source));
   TH_TEMPORARY(fresh, result);
   TH_TRY(th_allocate(fresh, th_shape_of(source)));
-  th_copy_apart(fresh, source);
+  TH_TRY(copy_anywhere(fresh, source, true));
   th_move(result, fresh);
   return TH_OK;
 }
 
-th_status th_copy(th_tensor *result, const th_tensor *source) {
+static th_status copy(th_tensor *result, const th_tensor *source, bool waits) {
   TH_TRY(th_usable(result));
   TH_TRY(th_usable(source));
   if (th_same_elements(result, source)) {
@@ -28,6 +54,7 @@ th_status th_copy(th_tensor *result, const th_tensor *source) {
   }
   TH_TEMPORARY(detached, source);
   TH_TRY(th_detach(&source, detached, result));
+  waits = waits || source == detached;
   /* A contiguous result takes any shape for nothing, where the source might need a copy. */
   const th_tensor *target = result;
   TH_TEMPORARY(reshaped, result);
@@ -36,9 +63,15 @@ th_status th_copy(th_tensor *result, const th_tensor *source) {
     TH_TRY(th_conform(&target, reshaped, "result", source));
   } else {
     TH_TRY(th_conform(&source, conformed, "source", result));
+    waits = waits || conformed->storage != NULL;
   }
-  th_copy_apart(target, source);
-  return TH_OK;
+  return copy_anywhere(target, source, waits);
+}
+
+th_status th_copy(th_tensor *result, const th_tensor *source) { return copy(result, source, true); }
+
+th_status th_copy_async(th_tensor *result, const th_tensor *source) {
+  return copy(result, source, false);
 }
 
 th_status th_reshape(th_tensor *result, const th_tensor *source, int rank, const int64_t *sizes) {

@@ -116,8 +116,7 @@ th_status th_fuse(th_tensor *const *operands, int count, int written, const stru
   }
   th_plan plan;
   th_plan_build(&plan, listed, TH_NO_AXIS, TH_ANY_ORDER);
-  th_kernels_of(operands[0])
+  return th_kernels_of(operands[0])
       ->fuse(&plan,
              &(th_fused_task){translated, step_count, register_count, written + known.shift});
-  return TH_OK;
 }

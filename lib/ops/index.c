@@ -6,7 +6,6 @@ static th_status check_indices(int *axis, const th_tensor *tensor, int64_t dim,
                                const th_tensor *indices) {
   TH_TRY(th_usable(tensor));
   TH_TRY(th_axis_of(axis, tensor, dim));
-  TH_TRY(th_expect_type("indices", indices, TH_LONG, tensor->device));
   return th_expect_within("indices", indices, 1, (double)tensor->size[*axis]);
 }
 
@@ -67,6 +66,7 @@ static th_status scatter_number(const th_tensor *tensor, int axis, const th_tens
 th_status th_index(th_tensor *result, const th_tensor *source, int64_t dim,
                    const th_tensor *indices) {
   int axis = 0;
+  TH_SELECTOR(indices, TH_LONG, source);
   TH_TRY(check_index_vector(&axis, source, dim, indices));
   TH_TEMPORARY(spread, indices);
   if (indices->rank > 0) {
@@ -78,6 +78,7 @@ th_status th_index(th_tensor *result, const th_tensor *source, int64_t dim,
 static th_status index_write(th_tensor *tensor, int64_t dim, const th_tensor *indices,
                              const th_tensor *source, bool accumulate) {
   int axis = 0;
+  TH_SELECTOR(indices, TH_LONG, tensor);
   TH_TRY(check_index_vector(&axis, tensor, dim, indices));
   TH_TRY(th_expect_like("source", source, tensor));
   if (th_tensor_size(source, dim) != indices->count) {
@@ -115,6 +116,7 @@ th_status th_index_add(th_tensor *tensor, int64_t dim, const th_tensor *indices,
 
 th_status th_index_fill(th_tensor *tensor, int64_t dim, const th_tensor *indices, double value) {
   int axis = 0;
+  TH_SELECTOR(indices, TH_LONG, tensor);
   TH_TRY(check_index_vector(&axis, tensor, dim, indices));
   if (indices->rank == 0) {
     return TH_OK;
@@ -133,6 +135,7 @@ static th_status check_index_tensor(int *axis, const th_tensor *tensor, int64_t 
 th_status th_gather(th_tensor *result, const th_tensor *source, int64_t dim,
                     const th_tensor *indices) {
   int axis = 0;
+  TH_SELECTOR(indices, TH_LONG, source);
   TH_TRY(check_index_tensor(&axis, source, dim, indices));
   return gather(result, source, axis, indices);
 }
@@ -140,6 +143,7 @@ th_status th_gather(th_tensor *result, const th_tensor *source, int64_t dim,
 th_status th_scatter(th_tensor *tensor, int64_t dim, const th_tensor *indices,
                      const th_tensor *source) {
   int axis = 0;
+  TH_SELECTOR(indices, TH_LONG, tensor);
   TH_TRY(check_index_tensor(&axis, tensor, dim, indices));
   TH_TRY(th_expect_like("source", source, tensor));
   TH_TRY(expect_sizes_beside("source", source, indices, axis));
@@ -154,6 +158,7 @@ th_status th_scatter(th_tensor *tensor, int64_t dim, const th_tensor *indices,
 
 th_status th_scatter_fill(th_tensor *tensor, int64_t dim, const th_tensor *indices, double value) {
   int axis = 0;
+  TH_SELECTOR(indices, TH_LONG, tensor);
   TH_TRY(check_index_tensor(&axis, tensor, dim, indices));
   return scatter_number(tensor, axis, indices, value);
 }

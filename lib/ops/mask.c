@@ -5,7 +5,6 @@
 static th_status prepare_mask(int64_t *marked, const th_tensor **mask, th_tensor *spare,
                               const th_tensor *tensor) {
   TH_TRY(th_usable(tensor));
-  TH_TRY(th_expect_type("mask", *mask, TH_BYTE, tensor->device));
   TH_TRY(th_expect_within("mask", *mask, 0, 1));
   TH_TRY(th_conform(mask, spare, "mask", tensor));
   *marked = tensor->rank > 0 ? th_total(TH_REDUCTION_sum, *mask, NULL, 0).integer : 0;
@@ -23,6 +22,7 @@ static void masked_move(const th_tensor *tensor, const th_tensor *mask, const th
 
 th_status th_masked_select(th_tensor *result, const th_tensor *source, const th_tensor *mask) {
   int64_t marked = 0;
+  TH_SELECTOR(mask, TH_BYTE, source);
   TH_TEMPORARY(conformed, mask);
   TH_TRY(th_expect_like("source", source, result));
   TH_TRY(prepare_mask(&marked, &mask, conformed, source));
@@ -36,6 +36,7 @@ th_status th_masked_select(th_tensor *result, const th_tensor *source, const th_
 
 th_status th_masked_copy(th_tensor *tensor, const th_tensor *mask, const th_tensor *source) {
   int64_t marked = 0;
+  TH_SELECTOR(mask, TH_BYTE, tensor);
   TH_TEMPORARY(own_mask, mask);
   TH_TEMPORARY(own_source, source);
   TH_TRY(th_expect_like("source", source, tensor));
@@ -54,6 +55,7 @@ th_status th_masked_copy(th_tensor *tensor, const th_tensor *mask, const th_tens
 
 th_status th_masked_fill(th_tensor *tensor, const th_tensor *mask, double value) {
   int64_t marked = 0;
+  TH_SELECTOR(mask, TH_BYTE, tensor);
   TH_TEMPORARY(conformed, mask);
   TH_TRY(prepare_mask(&marked, &mask, conformed, tensor));
   return marked == 0 ? TH_OK

@@ -97,11 +97,23 @@ th_status th_detach(const th_tensor **operand, th_tensor *spare, const th_tensor
 }
 
 th_status th_pack_as(const th_tensor **operand, th_tensor *spare) {
-  if (!(*operand)->contiguous || (*operand)->type != spare->type) {
+  if (!(*operand)->contiguous || (*operand)->type != spare->type ||
+      (*operand)->device != spare->device) {
     TH_TRY(th_clone(spare, *operand));
     *operand = spare;
   }
   return TH_OK;
+}
+
+th_status th_take_selector(const th_tensor **operand, th_tensor *spare, const char *name) {
+  const th_tensor *given = *operand;
+  const bool on_host = given->device->remote == NULL;
+  if (spare->device->remote != NULL &&
+      (on_host ? given->type == spare->type : given->type == TH_FLOAT)) {
+    TH_TRY(th_clone(spare, given));
+    *operand = spare;
+  }
+  return th_expect_type(name, *operand, spare->type, spare->device);
 }
 
 th_status th_spread(th_tensor *view, const th_tensor *vector, th_shape shape, int axis) {

@@ -33,7 +33,12 @@ th_status th_conform(const th_tensor **operand, th_tensor *spare, const char *na
                      const th_tensor *like);
 /* Memory of its own, if `written` could overlap it. */
 th_status th_detach(const th_tensor **operand, th_tensor *spare, const th_tensor *written);
-/* Contiguous, and of the type of `spare`. */
+/* Indices or a mask of the type and device of `spare`. A GPU also takes the host's, and floats. */
+th_status th_take_selector(const th_tensor **operand, th_tensor *spare, const char *name);
+#define TH_SELECTOR(operand, type, like)           \
+  TH_TYPED_TEMPORARY(operand##_taken, type, like); \
+  TH_TRY(th_take_selector(&(operand), operand##_taken, #operand))
+/* Contiguous, and of the type and device of `spare`. */
 th_status th_pack_as(const th_tensor **operand, th_tensor *spare);
 /* Makes `view` show `operand` in the shape that it and `other` broadcast to. */
 th_status th_broadcast(th_tensor *view, const th_tensor *operand, const th_tensor *other);

@@ -79,6 +79,8 @@ th_status th_draw_fill(th_tensor *tensor, th_generator *generator, th_distributi
 th_status th_bernoulli(th_tensor *tensor, th_generator *generator, const th_tensor *probabilities) {
   TH_TRY(th_usable(tensor));
   TH_TRY(th_expect_within("probabilities", probabilities, 0, 1));
+  TH_TYPED_TEMPORARY(near, probabilities->type, tensor);
+  TH_TRY(probabilities->device != tensor->device ? th_pack_as(&probabilities, near) : TH_OK);
   TH_TEMPORARY(conformed, probabilities);
   TH_TRY(th_conform(&probabilities, conformed, "probabilities", tensor));
   TH_TYPED_TEMPORARY(draws, TH_DOUBLE, tensor);

@@ -25,6 +25,23 @@ static inline double lua_number(th_status status, const double *number) {
   return NAN;
 }
 
+/* A GPU tensor has no device until it has a storage. It takes that of the call's other arguments
+ * if it `follows`, and otherwise the current one. */
+static inline void lua_place(th_tensor *const *tensors, int count, const th_storage *storage,
+                             bool follows) {
+  for (int i = 0; i < count; i++) {
+    if (tensors[i] != NULL && tensors[i]->storage == NULL && tensors[i]->device != th_cpu()) {
+      const th_device *device = storage != NULL ? storage->device : NULL;
+      for (int other = count - 1; follows && other >= 0; other--) {
+        const th_tensor *near = tensors[other];
+        device = near != NULL && near->storage != NULL && near->device != th_cpu() ? near->device
+                                                                                   : device;
+      }
+      th_place(tensors[i], device);
+    }
+  }
+}
+
 /* Of the last call on this thread that gave NaN. */
 TH_LUA_API th_status th_lua_status(void) { return last_status; }
 
@@ -68,6 +85,15 @@ TH_LUA_API bool th_lua_is_pressed(void *memory) {
 
 /* The object behind a userdata of any kind. */
 TH_LUA_API void *th_lua_object(void *handle) { return *(void **)handle; }
+
+/* NULL for a tensor that has no storage yet. */
+TH_LUA_API const th_device *th_lua_tensor_device(const th_tensor *tensor) {
+  return tensor->storage != NULL ? tensor->device : NULL;
+}
+
+TH_LUA_API const th_device *th_lua_storage_device(const th_storage *storage) {
+  return storage->device;
+}
 
 TH_LUA_API int64_t th_lua_offset(const th_tensor *tensor) { return tensor->offset; }
 

@@ -2,7 +2,8 @@
 --
 -- The FFI passes a userdata as the address of its payload, which here is a pointer to the object.
 -- For each public function this writes a C shim that follows that pointer, and its FFI declaration.
--- A function that writes a number through its first argument returns it instead: see access.h.
+-- A function that writes a number through its first argument returns it instead, and tensors that
+-- are still empty are put on the device of the others: see access.h.
 
 local HANDLES =
   { th_tensor = true, th_storage = true, th_generator = true, th_file = true, th_allocator = true }
@@ -28,13 +29,17 @@ local function translate(declared)
   return stars == '' and 'int ' or 'void *', stars == '*' and HANDLES[base] ~= nil
 end
 
-local shims = { '/* Made by generate.lua. */\n#include "access.h"\n' }
+-- These make their result on the current device, wherever the source is.
+local ON_CURRENT_DEVICE = { th_clone = true, th_resize_as = true }
+
+local shims = { '/* Made by generate.lua. */\n#include "access.h"' }
 local declarations, structures = {}, {}
 
 ---@param result string
 ---@param name string
 ---@param list string
 local function addFunction(result, name, list)
+  local tensors, storage = {}, 'NULL'
   local parameters, arguments, givesNumber = {}, {}, list:find('^double %*') ~= nil
   for declared, parameter in (list .. ','):gmatch(' ?([^,]-[ *])([%w_]+),') do
     local shown, isHandle = translate(declared)
@@ -44,6 +49,8 @@ local function addFunction(result, name, list)
       parameters[#parameters + 1] = shown .. parameter
       local followed = ('%s ? *(void **)%s : NULL'):format(parameter, parameter)
       arguments[#arguments + 1] = isHandle and followed or parameter
+      tensors[#tensors + 1] = isHandle and declared:find('th_tensor') and followed or nil
+      storage = isHandle and declared:find('th_storage') and followed or storage
     end
   end
   -- A 64-bit integer would come back boxed.
@@ -51,15 +58,28 @@ local function addFunction(result, name, list)
   local signature = ('(%s)'):format(#parameters > 0 and table.concat(parameters, ', ') or 'void')
   local shim = shown .. 'shim_' .. name .. signature
   local call = ('%s(%s)'):format(name, table.concat(arguments, ', '))
+  local placing = ''
+  if result == 'th_status ' and name ~= 'th_lua_status' then
+    call = ('th_settle(%s)'):format(call)
+    placing = tensors[1]
+        and ('lua_place((th_tensor *[]){%s}, %d, %s, %s); '):format(
+          table.concat(tensors, ', '),
+          #tensors,
+          storage,
+          tostring(not ON_CURRENT_DEVICE[name])
+        )
+      or ''
+  end
   local body = givesNumber and 'double number = 0; return lua_number(%s, &number);'
     or shown == 'void ' and '%s;'
     or ('return (%s)%%s;'):format(shown)
-  body = body:format(call)
+  body = placing .. body:format(call)
   shims[#shims + 1] = ('TH_API %s;\n%s { %s }'):format(shim, shim, body)
   declarations[#declarations + 1] = ('%s%s%s asm("shim_%s");'):format(shown, name, signature, name)
 end
 
 for i = 3, #arg do
+  shims[#shims + 1] = ('#include "%s"'):format(arg[i])
   local text = readWithoutComments(arg[i])
   for body in text:gmatch('enum [%w_]* ?(%b{})') do
     declarations[#declarations + 1] = ('enum %s;'):format(body)

@@ -13,6 +13,7 @@ typedef enum kind { TENSOR, STORAGE, GENERATOR, FILE_HANDLE, ALLOCATOR, KIND_COU
 typedef struct binding {
   kind kind;
   th_type type;
+  const th_device *device;
   void *placeholder;
   th_lua_memory *memory;
 } binding;
@@ -68,7 +69,7 @@ static const binding *class_of(lua_State *state) {
 static void start_empty(lua_State *state, const binding *class, void **handle) {
   th_tensor *tensor = NULL;
   if (class->kind == TENSOR) {
-    if (th_tensor_new(&tensor, class->type, th_cpu()) != TH_OK) {
+    if (th_tensor_new(&tensor, class->type, class->device) != TH_OK) {
       luaL_error(state, "%s", th_last_error());
     }
     *handle = tensor;
@@ -122,7 +123,7 @@ static int peek(lua_State *state) {
 }
 
 static int tag_of(const binding *class) {
-  return (int)class->kind * TH_TYPE_COUNT + (int)class->type;
+  return ((int)class->kind * TH_TYPE_COUNT + (int)class->type) * 2 + (class->device != th_cpu());
 }
 
 static int retain(lua_State *state) {
@@ -152,13 +153,17 @@ static int free_reference(lua_State *state) {
   return 0;
 }
 
+static void *address_at(lua_State *state, int index) {
+  const double address = luaL_checknumber(state, index);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): Lua holds addresses as numbers.
+  return address > 0 && address < 0x1p53 ? (void *)(uintptr_t)address : NULL;
+}
+
 /* adopt(address, trusted): a userdata that takes over a retained reference, or nothing. A trusted
  * address may also be that of an object that foreign code has made. */
 static int adopt(lua_State *state) {
   const binding *class = class_of(state);
-  const double address = luaL_checknumber(state, 1);
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): Lua holds addresses as numbers.
-  void *object = address > 0 && address < 0x1p53 ? (void *)(uintptr_t)address : NULL;
+  void *object = address_at(state, 1);
   const bool trusted = lua_toboolean(state, 2) && object != NULL;
   void **handle = push_handle(state, class);
   if (!th_lua_reclaim(object, tag_of(class)) && !trusted) {
@@ -179,6 +184,7 @@ int th_lua_bind(lua_State *state) {
   const kind chosen = (kind)luaL_checkoption(state, 2, NULL, kinds);
   const lua_Integer type = luaL_optinteger(state, 3, 0);
   luaL_argcheck(state, type >= 0 && type < TH_TYPE_COUNT, 3, "element type expected");
+  const th_device *device = lua_isnoneornil(state, 4) ? th_cpu() : address_at(state, 4);
   pthread_once(&once, make_placeholders);
   if (!placeholders_ready) {
     return luaL_error(state, "torch cannot start: %s", th_last_error());
@@ -186,7 +192,7 @@ int th_lua_bind(lua_State *state) {
   th_lua_memory *memory = th_lua_push_memory(state);
   lua_newtable(state);
   *(binding *)lua_newuserdata(state, sizeof(binding)) =
-      (binding){chosen, (th_type)type, placeholders[chosen][type], memory};
+      (binding){chosen, (th_type)type, device, placeholders[chosen][type], memory};
   lua_pushvalue(state, 1);
   luaL_setfuncs(state, functions, 2);
   return 1;

@@ -6,7 +6,8 @@
 #include <lua.h>
 #include <th.h>
 
-/* bind(class, kind, type): the functions that make and finalise a class's userdata. */
+/* bind(class, kind, type, device's address): the functions that make and finalise a class's
+ * userdata. */
 int th_lua_bind(lua_State *state);
 
 /* References that `retain` has taken, and that `free` or `pushudata` may take over. They are listed

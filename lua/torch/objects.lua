@@ -37,12 +37,12 @@ local function same(a, b)
     or (isHandle(a) and isHandle(b) and objects.address(a) == objects.address(b))
 end
 
-for _, element in ipairs(types.all) do
+types.each(function(element)
   for _, class in ipairs({ element.tensorClass, element.storageClass }) do
     class.__eq__ = same
     class.retain, class.free = types.handles[class].retain, types.handles[class].free
   end
-end
+end)
 
 declare.func('pointer', {
   doc = 'A number that identifies an object. It is the same for every userdata of one storage.',

@@ -26,14 +26,15 @@ TH_INLINE th_vector group_top(const th_element *x, int64_t count, bool least, th
   return top;
 }
 
-/* The first element that is NaN or equals `wanted`, or else `count`. */
-TH_INLINE int64_t find(const th_element *x, int64_t count, bool least, th_element wanted) {
+#if TH_REAL_BITS
+/* The first NaN, or else `count`. */
+static int64_t find_nan(const th_element *x, int64_t count) {
   TH_EACH_VECTOR(
-      count, const th_vector next = oriented(th_load_lanes(x + at, lanes), least);
-      const uint64_t found = th_lane_bits((next == wanted) | th_is_nan(next));
+      count, const uint64_t found = th_lane_bits(th_is_nan(th_load_lanes(x + at, lanes)));
       if (found != 0) { return at + __builtin_ctzll(found); });
   return count;
 }
+#endif
 
 TH_INLINE th_vector highest_everywhere(th_vector a) {
 #pragma GCC unroll 4
@@ -55,7 +56,7 @@ TH_INLINE int64_t locate(const th_element *x, int64_t count, bool least) {
     best = th_higher(top, best);
   }
 #if TH_REAL_BITS
-  const int64_t nan = th_lane_bits(th_is_nan(sum)) != 0 ? find(x, count, least, NAN) : count;
+  const int64_t nan = th_lane_bits(th_is_nan(sum)) != 0 ? find_nan(x, count) : count;
   if (nan < count) {
     return nan;
   }

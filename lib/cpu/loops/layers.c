@@ -99,11 +99,13 @@ static void normalise(const th_normalise_task *task, int64_t channel) {
   if (task->measured) {
     const double count = (double)(task->batch * task->inner);
     sum total = {0};
-    EACH_IN_CHANNEL(task, channel, add(&total, lanes, th_load_lanes(x + i, lanes)));
+    EACH_IN_CHANNEL(task, channel, add(&total, lanes, th_load_lanes(x + i, lanes)))
+      ;
     const th_element centre = *mean = (th_element)(total_of(&total) / count);
     total = (sum){0};
     EACH_IN_CHANNEL(task, channel,
-                    add(&total, lanes, th_square(th_load_lanes(x + i, lanes) - centre)));
+                    add(&total, lanes, th_square(th_load_lanes(x + i, lanes) - centre)))
+      ;
     *variance = (th_element)(total_of(&total) / count);
   }
   const double spread = *variance + task->epsilon;
@@ -113,7 +115,8 @@ static void normalise(const th_normalise_task *task, int64_t channel) {
   const th_element shift = (th_element)element_or(task->bias, channel, 0);
   EACH_IN_CHANNEL(
       task, channel,
-      th_store_lanes(y + i, lanes, (th_load_lanes(x + i, lanes) - centre) * gain + shift));
+      th_store_lanes(y + i, lanes, (th_load_lanes(x + i, lanes) - centre) * gain + shift))
+    ;
 }
 
 static void normalise_gradient(const th_normalise_task *task, int64_t channel) {
@@ -126,7 +129,8 @@ static void normalise_gradient(const th_normalise_task *task, int64_t channel) {
   sum weighted = {0};
   EACH_IN_CHANNEL(
       task, channel, add(&plain, lanes, th_load_lanes(g + i, lanes));
-      add(&weighted, lanes, th_load_lanes(g + i, lanes) * (th_load_lanes(x + i, lanes) - centre)));
+      add(&weighted, lanes, th_load_lanes(g + i, lanes) * (th_load_lanes(x + i, lanes) - centre)))
+    ;
   ((th_element *)task->sums)[channel] = (th_element)(total_of(&weighted) * factor);
   ((th_element *)task->sums)[task->channels + channel] = (th_element)total_of(&plain);
   const th_element gain = (th_element)(element_or(task->weight, channel, 1) * factor);
@@ -138,10 +142,11 @@ static void normalise_gradient(const th_normalise_task *task, int64_t channel) {
                     th_store_lanes(y + i, lanes,
                                    (th_load_lanes(g + i, lanes) - level -
                                     (th_load_lanes(x + i, lanes) - centre) * slope) *
-                                       gain));
+                                       gain))
+      ;
   } else if (y != NULL) {
-    EACH_IN_CHANNEL(task, channel,
-                    th_store_lanes(y + i, lanes, th_load_lanes(g + i, lanes) * gain));
+    EACH_IN_CHANNEL(task, channel, th_store_lanes(y + i, lanes, th_load_lanes(g + i, lanes) * gain))
+      ;
   }
 }
 

@@ -5,9 +5,9 @@
 typedef th_vector vector_formula(th_vector a, th_vector b, th_vector c, th_vector s, th_vector t);
 
 typedef struct arguments {
+  th_vector s, t;
   th_element *result;
   const th_element *a, *b, *c;
-  th_vector s, t;
   int64_t moving[3]; /* All ones, or zero for an input that stands still. */
 } arguments;
 
@@ -55,12 +55,12 @@ TH_INLINE void map(vector_formula *formula, int tensors, bool as_flags, void *re
   th_element t = 0;
   memcpy(&s, &numbers[0], sizeof s);
   memcpy(&t, &numbers[1], sizeof t);
-  arguments with = {result,
+  arguments with = {th_splat(s),
+                    th_splat(t),
+                    result,
                     tensors > 0 ? inputs[0] : NULL,
                     tensors > 1 ? inputs[1] : NULL,
                     tensors > 2 ? inputs[2] : NULL,
-                    th_splat(s),
-                    th_splat(t),
                     {-1, -1, -1}};
   /* The only input of a formula is never said to stand still. */
   for (int i = 0; tensors > 1 && i < tensors; i++) {

@@ -139,6 +139,7 @@ static void multiply_block(tile t, const th_matrices *c, const th_matrices *a, c
       t.b = panels != NULL ? panels + column * t.depth : (const th_element *)b->data + column;
       t.b_stride = panels != NULL ? padded(columns) : b->row_stride;
       t.last_lanes = columns - padded(columns) + TH_LANES;
+      // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): a strip has at least one row.
       tile_loops[rows - 1][(columns - 1) / TH_LANES](&t);
     }
     row += rows;

@@ -103,16 +103,8 @@ TH_INLINE th_vector th_pow_uniform(th_vector a, th_vector exponent) {
   return p == 3 ? a * a * a : th_pow(a, exponent);
 }
 
-/* a - b * floor(a / b), as Lua has it, so that 1 % 0.1 is 0. Where that formula loses the answer to
- * rounding, the exact remainder takes its place. */
-TH_INLINE th_element floored_modulus(th_element a, th_element b) {
-  const th_element quotient = a / b;
-  th_element rest = (th_element)(a - b * floor(quotient));
-  if (!(LIBM(fabs)(quotient) < 0x1p16 && rest / b >= 0 && rest / b < 1)) {
-    rest = LIBM(fmod)(a, b);
-    rest = rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
-  }
-  return rest == b && isfinite(b) ? 0 : rest;
+TH_INLINE double floored_modulus(double a, double b) {
+  return th_real_modulus(a, b, TH_REAL_BITS == 32);
 }
 TH_BY_LANE_2(th_remainder, floored_modulus)
 

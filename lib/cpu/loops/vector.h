@@ -4,7 +4,7 @@
 #ifndef TH_CPU_LOOPS_VECTOR_H
 #define TH_CPU_LOOPS_VECTOR_H
 
-#include "core/type.h"
+#include "core/scalar.h"
 
 #if defined(__AVX512F__)
 #define TH_VECTOR_BYTES 64
@@ -174,7 +174,7 @@ TH_INLINE th_vector th_shuffle(th_vector a, th_vector b, th_mask positions) {
 #define TH_BY_LANE_2(name, function)                       \
   static inline th_vector name(th_vector a, th_vector b) { \
     for (int i = 0; i < TH_LANES; i++) {                   \
-      a[i] = function(a[i], b[i]);                         \
+      a[i] = (th_element)function(a[i], b[i]);             \
     }                                                      \
     return a;                                              \
   }

@@ -6,7 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#ifdef __cplusplus
+#ifdef __CUDACC_RTC__
+#define TH_API
+#elif defined(__cplusplus)
 #define TH_API extern "C" __attribute__((visibility("default")))
 #else
 #define TH_API __attribute__((visibility("default")))
@@ -57,7 +59,7 @@ TH_API int th_thread_count(void);
 TH_API th_status th_set_thread_count(int64_t count);
 TH_API int th_core_count(void);
 
-/* The bytes that storages own at present. */
+/* The bytes that storages own at present. Those on a GPU count a sixteenth. */
 TH_API int64_t th_memory_in_use(void);
 
 #endif

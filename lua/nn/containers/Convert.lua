@@ -61,7 +61,7 @@ local Convert = define('Convert', {
 ---@param input any
 ---@return torch.Tensor batch, boolean single
 local function batchOf(self, input)
-  local own = buffers.scratch(self, (types.named(self._type) or types.default).name).input
+  local own = buffers.scratch(self, (types.named(self._type) or types.default).base).input
   if types.of(expect.tensor(self, input)) ~= types.of(own) then
     input = kernels.assign(self, own, input)
   end

@@ -3,20 +3,25 @@ local Reader = require('torch.file.Reader')
 local nn = require('nn.public')
 local torch = require('torch')
 
----A cudnn layer becomes nn's, with the fields that it did without.
+local gpuFiles = {
+  ---For each class of cudnn, nn's, and what gives a loaded layer the fields that it did without.
+  ---@type table<string, { parent: string, adapt: fun(layer: nn.Layer) }>
+  layers = {},
+}
+
+---Without that package, a cudnn layer becomes nn's.
 ---@param name string
 ---@param target? string
 ---@param adapt? fun(layer: nn.Layer)
 local function substitute(name, target, adapt)
   local class = torch.getmetatable('nn.' .. (target or name))
+  gpuFiles.layers[name] = { parent = target or name, adapt = adapt or function() end }
   Reader.substitutes['cudnn.' .. name] = function()
     return {
       __factory = class.__factory,
       read = function(layer, file, version)
         class.read(layer, file, version)
-        if adapt then
-          adapt(layer)
-        end
+        gpuFiles.layers[name].adapt(layer)
       end,
     }
   end
@@ -33,8 +38,9 @@ do
 end
 
 substitute('SpatialAveragePooling', nil, function(layer)
-  layer.divide = true
-  layer.count_include_pad = not tostring(layer.mode):find('EXCLUDE')
+  if layer.mode then
+    layer.divide, layer.count_include_pad = true, not tostring(layer.mode):find('EXCLUDE')
+  end
 end)
 
 substitute('ClippedReLU', 'HardTanh', function(layer)
@@ -81,3 +87,5 @@ for _, name in ipairs({ 'Basic', 'Threads' }) do
     }
   end
 end
+
+return gpuFiles

@@ -39,8 +39,8 @@ local function defineLikelihood(name, doc, takes, leastRank)
     kernels.classLoss(self, totals, input, labelsOf(self, input, target))
     local total, weight = totals[1], totals[2]
     self.output = self.sizeAverage and weight ~= 0 and total / weight or total
-    buffers.own(self, 'output_tensor'):resize(1)[1] = self.output
-    buffers.own(self, 'total_weight_tensor'):resize(1)[1] = weight
+    buffers.own(self, 'output_tensor'):resize(1):fill(self.output)
+    buffers.own(self, 'total_weight_tensor'):resize(1):fill(weight)
     return self.output, weight
   end
 

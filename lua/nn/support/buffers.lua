@@ -50,15 +50,26 @@ function buffers.own(layer, key)
   return ofType(layer, key, types.ofTensor(layer[key]) or types.named(layer._type) or types.default)
 end
 
+---The element types of the device that a layer is on.
+---@param layer nn.Layer
+---@return table<string, torch.ElementType>
+local function kinOf(layer)
+  local own = types.ofTensor(layer.output)
+    or types.ofTensor(layer.gradInput)
+    or types.named(layer._type)
+  return own and own.kin or types.all
+end
+
 ---A field of positions, which `type` may have converted along with everything else.
 ---@param layer nn.Layer
 ---@param key string
 ---@return torch.Tensor
 function buffers.positions(layer, key)
+  local Long = kinOf(layer).Long
   if types.ofTensor(layer[key]) then
-    layer[key] = layer[key]:long()
+    layer[key] = layer[key]:type(Long.tensorClass.__typename)
   end
-  return ofType(layer, key, types.all.Long)
+  return ofType(layer, key, Long)
 end
 
 ---A field that is a list, with nothing past `count`.
@@ -119,10 +130,22 @@ end
 
 ---A table that has a tensor under every key, kept from call to call.
 ---@param layer nn.Layer
----@param like torch.Tensor|'Long'|'Byte'|'Double'
+---@param like torch.Tensor|'Long'|'Byte'|'Double' A name means that type on the layer's device.
 ---@return table<any, torch.Tensor>
 function buffers.scratch(layer, like)
-  return pooled(layer, types.ofTensor(like) or types.all[like], newScratch)
+  return pooled(layer, types.ofTensor(like) or kinOf(layer)[like], newScratch)
+end
+
+---@return table
+local function newTable()
+  return {}
+end
+
+---A table for anything else that a layer keeps and does not save.
+---@param layer nn.Layer
+---@return table
+function buffers.private(layer)
+  return pooled(layer, newTable, newTable)
 end
 
 ---@param constructor fun(): nn.Module

@@ -27,6 +27,9 @@ local declare = {
   ---While torch.fuse traces, it is offered the calls that fit no overload.
   ---@type (fun(name: string, ...: any): function?)?
   interceptor = nil,
+  ---By what `torch.device` gives.
+  ---@type table<any, torch.Place>
+  devices = {},
 }
 
 local topic = ''
@@ -92,7 +95,8 @@ local function signaturesOf(name, overloads, declaration)
   return signatures
 end
 
----The slow path: numeric strings count as numbers, and a last type name chooses the result's type.
+---The slow path: numeric strings count as numbers, and a last type name or device, or both in
+---that order, choose the result's.
 ---@param arguments any[]
 ---@param count integer
 ---@param overloads torch.Overload[]
@@ -103,9 +107,13 @@ local function reread(arguments, count, overloads)
     reading[i] = type(arguments[i]) == 'string' and tonumber(arguments[i]) or arguments[i]
     changed = changed or type(reading[i]) ~= type(arguments[i])
   end
-  local element, first = types.named(arguments[count]), overloads[1][1]
-  if element and first and first.creates and not types.ofTensor(arguments[1]) then
-    return { element.newTensor(), unpack(reading, 1, count - 1) }
+  local device = declare.devices[arguments[count]]
+  local last = device and count - 1 or count
+  local named, first = types.named(arguments[last]), overloads[1][1]
+  if (named or device) and first and first.creates and not types.ofTensor(arguments[1]) then
+    local element = named or types.default
+    local result = device and device.newTensor(element) or element.newTensor()
+    return { result, unpack(reading, 1, named and last - 1 or last) }
   end
   return changed and reading or nil
 end
@@ -211,10 +219,19 @@ function declare.into(holders, key, name, declaration)
   end
 end
 
-local tensorClasses, storageClasses = {}, {}
-for i, element in ipairs(types.all) do
-  tensorClasses[i], storageClasses[i] = element.tensorClass, element.storageClass
-end
+-- The first of each list is no class, and keeps the methods for those of other devices.
+local tensorClasses, storageClasses = { {} }, { {} }
+types.each(function(element)
+  for holders, class in pairs({
+    [tensorClasses] = element.tensorClass,
+    [storageClasses] = element.storageClass,
+  }) do
+    holders[#holders + 1] = class
+    for key, method in pairs(holders[1]) do
+      rawset(class, key, method)
+    end
+  end
+end)
 
 ---torch.NAME
 ---@param name string

@@ -74,7 +74,7 @@ end
 
 ---@param variant torch.Variant
 ---@param lenient boolean
----@return string condition, string element Source for the test, and for the call's element type.
+---@return string condition, string? element Source for the test, and for the operands' element type.
 function Source:conditionOf(variant, lenient)
   local tests, element, lead = { 'true' }, nil, {}
   for i, parameter in ipairs(variant.overload) do
@@ -95,12 +95,12 @@ function Source:conditionOf(variant, lenient)
       tests[#tests + 1] = test
     end
   end
-  return table.concat(tests, ' and '), element or self:constant(types) .. '.default'
+  return table.concat(tests, ' and '), element
 end
 
 ---Binds each parameter to a local.
 ---@param variant torch.Variant
----@param element string
+---@param element? string
 ---@param lenient boolean
 ---@return string arguments, string results
 function Source:bind(variant, element, lenient)
@@ -118,7 +118,11 @@ function Source:bind(variant, element, lenient)
         self:add('%s = %s and %s(%s)', value, value, self:constant(lists.truncate), value)
       end
     elseif parameter.creates then
-      local of = parameter.creates == true and element or self:constant(parameter.creates)
+      local kin = element and element .. '.kin' or self:constant(types.all)
+      local of = parameter.creates ~= true
+          and ('%s[%s]'):format(kin, self:constant(parameter.creates))
+        or element
+        or self:constant(types) .. '.default'
       self:add('local %s = %s.newTensor()', value, of)
     else
       value = parameter.isOperand and 'a1' or self:constant(parameter.default)

@@ -99,7 +99,15 @@ end
 ---@return torch.Storage
 function lists.newStorage(name, element, size)
   local storage = element.storageHandle()
-  errors.check(name, C.th_storage_new, storage, element.id, element.device, size, nil)
+  errors.check(
+    name,
+    C.th_storage_new,
+    storage,
+    element.id,
+    C.th_current_device(element.device),
+    size,
+    nil
+  )
   return storage
 end
 

@@ -9,7 +9,7 @@ local types = require('torch.binding.types')
 ---@field typed? 'tensor'|'storage' It has the element type of the call.
 ---@field optional? boolean
 ---@field default? any
----@field creates? torch.ElementType|true What to make if it is left out; true for the call's type.
+---@field creates? string|true The type to make, on the call's device, if it is left out; true for the call's.
 ---@field returned? boolean
 ---@field hidden? boolean It is never given.
 ---@field isOperand? boolean In a method whose self is the result, it defaults to self.
@@ -67,9 +67,22 @@ end
 ---@return torch.Parameter
 function parameters.tensor(name, typeName)
   if typeName then
-    return parameters.instance(name, types.all[typeName].tensorClass)
+    return parameters.oneOf(name, typeName .. 'Tensor', types.classesOf[typeName])
   end
   return with(parameters.oneOf(name, 'Tensor', types.tensors), { typed = 'tensor' })
+end
+
+---Indices or a mask. A GPU also takes them as floats.
+---@param name string
+---@param typeName string
+---@return torch.Parameter
+function parameters.selector(name, typeName)
+  local classes = {}
+  types.each(function(element)
+    classes[element.tensorClass] = element.base == typeName
+      or element.isRemote and element.base == 'Float'
+  end)
+  return parameters.oneOf(name, typeName .. 'Tensor', classes)
 end
 
 ---A storage of the call's element type, or of the one named.
@@ -102,7 +115,7 @@ end
 ---@param typeName? string
 ---@return torch.Parameter
 function parameters.result(name, typeName)
-  local creates = typeName and types.all[typeName] or true
+  local creates = typeName or true
   return with(parameters.target(name or 'result', typeName), { optional = true, creates = creates })
 end
 

@@ -20,16 +20,20 @@ local torch = require('torch.public')
 ---@field finalise function
 
 ---@class torch.ElementType
----@field name string Such as "Float".
+---@field name string Such as "Float" or "CudaLong".
+---@field base string The name on the CPU.
+---@field conversion string The method that converts to it.
+---@field kin table<string, torch.ElementType> The types of its kind of device, by `base`.
+---@field isRemote boolean Whether it is a GPU's.
 ---@field id integer
----@field device ffi.cdata*
+---@field device ffi.cdata* Any of its kind.
 ---@field tensorClass torch.Class
 ---@field storageClass torch.Class
 ---@field newTensor fun(): torch.Tensor An empty one.
 ---@field storageHandle fun(): torch.Storage One for a constructor of the library to fill.
 
 local types = {
-  ---In order, and by name.
+  ---The CPU's, in order and by name.
   ---@type torch.ElementType[]|table<string, torch.ElementType>
   all = {},
   ---By the class of their tensors.
@@ -38,6 +42,9 @@ local types = {
   ---By the class of their storages.
   ---@type table<any, torch.ElementType>
   storages = {},
+  ---For each name on the CPU, the tensor classes that have its elements on any device.
+  ---@type table<string, table<any, true>>
+  classesOf = {},
   ---By class.
   ---@type table<any, torch.Handles>
   handles = {},
@@ -48,10 +55,11 @@ local types = {
 ---@param kind 'tensor'|'storage'|'generator'|'file'|'allocator'
 ---@param id? integer The element type.
 ---@param parent? torch.Class
+---@param device? ffi.cdata*
 ---@return torch.Class, torch.Handles
-function types.defineHandleClass(name, kind, id, parent)
+function types.defineHandleClass(name, kind, id, parent, device)
   local class = classes.define('torch.' .. name, parent, torch)
-  local handles = native.bind(class, kind, id)
+  local handles = native.bind(class, kind, id, device and tonumber(ffi.cast('intptr_t', device)))
   class.__gc = handles.finalise
   types.handles[class] = handles
   return class, handles
@@ -76,23 +84,58 @@ local function tensorMaker(handles)
   end
 end
 
-for id = 0, C.TH_TYPE_COUNT - 1 do
-  local name = ffi.string(C.th_type_name(id))
-  local tensorClass, tensors = types.defineHandleClass(name .. 'Tensor', 'tensor', id)
-  local storageClass, storages = types.defineHandleClass(name .. 'Storage', 'storage', id)
-  local element = {
-    name = name,
-    id = id,
-    device = C.th_cpu(),
-    tensorClass = tensorClass,
-    storageClass = storageClass,
-    newTensor = jit.status() and tensorMaker(tensors) or tensors.create,
-    storageHandle = storages.create,
-  }
-  types.all[id + 1], types.all[name] = element, element
-  types.tensors[tensorClass], types.storages[storageClass] = element, element
+---@type torch.ElementType[], fun(element: torch.ElementType)[]
+local defined, visitors = {}, {}
+
+---Calls `visit` for every element type of every device, now and as they are defined.
+---@param visit fun(element: torch.ElementType)
+function types.each(visit)
+  visitors[#visitors + 1] = visit
+  for _, element in ipairs(defined) do
+    visit(element)
+  end
 end
 
+---Defines the tensors and storages of a kind of device.
+---@param device ffi.cdata*
+---@param nameFor fun(base: string): string
+---@return torch.ElementType[]|table<string, torch.ElementType>
+function types.defineKind(device, nameFor)
+  local kin = {}
+  for id = 0, C.TH_TYPE_COUNT - 1 do
+    local base = ffi.string(C.th_type_name(id))
+    local name = nameFor(base)
+    local tensorClass, tensors =
+      types.defineHandleClass(name .. 'Tensor', 'tensor', id, nil, device)
+    local storageClass, storages =
+      types.defineHandleClass(name .. 'Storage', 'storage', id, nil, device)
+    local element = {
+      name = name,
+      base = base,
+      conversion = name:gsub('^%u', string.lower),
+      kin = kin,
+      isRemote = device ~= C.th_cpu(),
+      id = id,
+      device = device,
+      tensorClass = tensorClass,
+      storageClass = storageClass,
+      newTensor = jit.status() and tensorMaker(tensors) or tensors.create,
+      storageHandle = storages.create,
+    }
+    kin[id + 1], kin[base], defined[#defined + 1] = element, element, element
+    types.tensors[tensorClass], types.storages[storageClass] = element, element
+    types.classesOf[base] = types.classesOf[base] or {}
+    types.classesOf[base][tensorClass] = true
+  end
+  for _, visit in ipairs(visitors) do
+    for _, element in ipairs(kin) do
+      visit(element)
+    end
+  end
+  return kin
+end
+
+types.all = types.defineKind(C.th_cpu(), tostring)
 types.allocatorClass = types.defineHandleClass('Allocator', 'allocator')
 types.default = types.all.Double
 

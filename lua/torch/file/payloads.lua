@@ -26,6 +26,10 @@ end
 declare.storageMethod(
   'write',
   payload(WRITES, p.storage('s'), function(storage, file)
+    local element = types.of(storage)
+    if element.isRemote then
+      storage = lists.newStorage('Storage:write', types.all[element.base], #storage):copy(storage)
+    end
     file:writeLong(C.th_storage_size(storage))
     streams.check('Storage:write', file, C.th_file_write_storage, file, storage)
   end)
@@ -35,7 +39,9 @@ declare.storageMethod(
   'read',
   payload(READS, p.storage('s'), function(storage, file)
     -- A storage that has elements keeps them unless the whole payload can be read.
-    local whole = C.th_storage_size(storage) == 0 and storage or storage.new()
+    local element = types.of(storage)
+    local whole = C.th_storage_size(storage) == 0 and not element.isRemote and storage
+      or lists.newStorage('Storage:read', types.all[element.base], 0)
     Reader.of(file):counted(file, whole, C.TH_LONG)
     storage:resize(C.th_storage_size(whole)):copy(whole)
   end)

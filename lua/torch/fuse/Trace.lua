@@ -92,9 +92,13 @@ local function recording(overload)
   end
   function adapted.run(result, first, ...)
     local element = variableOf(isTensor(first) and first or (...)).element
-    local standIn, step =
-      record(overload.formula, result or newStandIn(made == true and element or made), first, ...)
-    step[1].isMask = made == types.all.Byte
+    local standIn, step = record(
+      overload.formula,
+      result or newStandIn(made == true and element or element.kin[made]),
+      first,
+      ...
+    )
+    step[1].isMask = made == 'Byte'
     return standIn
   end
   return adapted
@@ -152,11 +156,11 @@ function methods.typeAs(source, like)
   return methods.type(source, methods.type(like))
 end
 
-for _, element in ipairs(types.all) do
-  methods[element.name:lower()] = function(source)
+types.each(function(element)
+  methods[element.conversion] = function(source)
     return methods.type(source, element.tensorClass.__typename)
   end
-end
+end)
 
 local adapted = {}
 

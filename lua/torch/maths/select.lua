@@ -7,7 +7,7 @@ declare.topic('Selection')
 
 local result, target, x, source = p.result(), p.target(), p.tensor('x'), p.tensor('source')
 local dim, value = p.integer('dim'), p.number('value')
-local indices, mask = p.tensor('indices', 'Long'), p.tensor('mask', 'Byte')
+local indices, mask = p.selector('indices', 'Long'), p.selector('mask', 'Byte')
 
 ---@param name string
 ---@param doc string

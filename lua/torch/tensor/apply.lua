@@ -38,6 +38,11 @@ end
 local function each(name, x, f, y, z)
   local target = types.of(x).newTensor()
   errors.check(name, C.th_set, target, x)
+  if types.of(x).isRemote then
+    errors.check(name, C.th_copy, target, each(name, elements.onHost(name, x), f, y, z))
+    return x
+  end
+  y, z = y and elements.onHost(name, y), z and elements.onHost(name, z)
   local a = readable(name, x, target)
   local b, c = y and readable(name, y, target), z and readable(name, z, target)
   for i = 1, C.th_tensor_count(target) do

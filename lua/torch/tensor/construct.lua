@@ -121,7 +121,7 @@ table.insert(constructing, {
 local constructor = {}
 declare.into({ constructor }, 'fill', 'torch.Tensor', constructing)
 
-for _, element in ipairs(types.all) do
+types.each(function(element)
   local newTensor = element.newTensor
   element.tensorClass.__factory = newTensor
   function element.tensorClass.new(...)
@@ -130,7 +130,7 @@ for _, element in ipairs(types.all) do
     end
     return constructor.fill(newTensor(), ...)
   end
-end
+end)
 
 declare.method('set', setting('Tensor:set', 'Makes the tensor show what the constructor would.'))
 

@@ -70,13 +70,13 @@ local function declareConversion(key, doc, element)
   })
 end
 
-for _, element in ipairs(types.all) do
+types.each(function(element)
   declareConversion(
-    element.name:lower(),
+    element.conversion,
     ("`type('%s')`"):format(element.tensorClass.__typename),
     element
   )
-end
+end)
 declareConversion('real', '`type` with the default class.')
 
 local ofTensor = {

@@ -53,12 +53,32 @@ local function sizesOf(name, nested)
   return sizes
 end
 
+---Elements are reached one by one only on the CPU.
+---@param name string
+---@param tensor torch.Tensor
+---@return torch.Tensor tensor Itself, or a copy of a GPU's.
+function elements.onHost(name, tensor)
+  local element = types.of(tensor)
+  if not element.isRemote then
+    return tensor
+  end
+  local copy = types.all[element.base].newTensor()
+  errors.check(name, C.th_clone, copy, tensor)
+  return copy
+end
+
 ---Gives an empty tensor the sizes and values of a nested table.
 ---@param name string
 ---@param tensor torch.Tensor
 ---@param nested table
 ---@param flat? boolean Refuse nesting.
 function elements.fill(name, tensor, nested, flat)
+  if types.of(tensor).isRemote then
+    local staged = types.all[types.of(tensor).base].newTensor()
+    elements.fill(name, staged, nested, flat)
+    errors.check(name, C.th_resize_as, tensor, staged)
+    return errors.check(name, C.th_copy, tensor, staged)
+  end
   local sizes = flat and { #nested } or sizesOf(name, nested)
   local rank, path, filled = #sizes, {}, 0
   local hollow = sizes[rank] == 0
@@ -95,6 +115,7 @@ function elements.toTable(name, tensor)
   local rank, taken = C.th_tensor_rank(tensor), 0
   check.that(rank <= MAX_NESTING, name, 'x', ('at most %d dimensions'):format(MAX_NESTING), tensor)
   check.that(C.th_tensor_count(tensor) <= 2 ^ 27, name, 'x', 'at most 2^27 elements', tensor)
+  tensor = elements.onHost(name, tensor)
   local function walk(dim)
     local row = {}
     for i = 1, C.th_tensor_size(tensor, dim) do

@@ -6,11 +6,13 @@ local elements = require('torch.tensor.elements')
 local errors = require('torch.binding.errors')
 local fence = require('torch.binding.fence')
 local lists = require('torch.binding.lists')
+local p = require('torch.binding.parameters')
 local types = require('torch.binding.types')
 
 local NAME = 'Tensor[]'
 local KEYS = 'a number, a table, a LongStorage, a ByteTensor or a LongTensor'
-local Byte, Long = types.all.Byte, types.all.Long
+local Long = types.all.Long
+local isMask, isIndex = p.selector('mask', 'Byte').constant, types.classesOf.Long
 local peekAt, poke, pokeAt = C.th_lua_peek_at, C.th_lua_poke, C.th_lua_poke_at
 local rankOf, sizeOf, selectSlice = C.th_tensor_rank, C.th_tensor_size, C.th_select
 local type, getmetatable = type, getmetatable
@@ -79,14 +81,8 @@ local function viewOf(x, key)
     end
     return viewByTable(x, positions)
   end
-  local element = types.ofTensor(key)
-  check.that(
-    type(key) ~= 'userdata' or element == Byte or element == Long,
-    NAME,
-    'index',
-    KEYS,
-    key
-  )
+  local class = getmetatable(key)
+  check.that(type(key) ~= 'userdata' or isMask[class] or isIndex[class], NAME, 'index', KEYS, key)
 end
 
 ---@param x torch.Tensor
@@ -101,7 +97,7 @@ local function read(x, key)
     return errors.number(NAME, C.th_tensor_get_flat, view, 1), true
   elseif not view and types.ofTensor(key) then
     view = types.of(x).newTensor()
-    if types.of(key) == Byte then
+    if isMask[getmetatable(key)] then
       errors.check(NAME, C.th_masked_select, view, x, key)
     else
       errors.check(NAME, C.th_index, view, x, 1, key)
@@ -126,7 +122,7 @@ local function write(x, key, value)
   check.that(number or types.ofTensor(value), NAME, 'value', 'a number or a tensor', value)
   if view then
     errors.check(NAME, number and C.th_fill or C.th_copy, view, number or value)
-  elseif types.of(key) == Byte then
+  elseif isMask[getmetatable(key)] then
     errors.check(NAME, number and C.th_masked_fill or C.th_masked_copy, x, key, number or value)
   else
     errors.check(NAME, number and C.th_index_fill or C.th_index_copy, x, 1, key, number or value)
@@ -152,7 +148,7 @@ end
 -- These two take the usual keys in one call to C, and leave the rest to the hooks above.
 local generalIndex, generalNewindex = classes.metamethods.__index, classes.metamethods.__newindex
 
-for _, element in ipairs(types.all) do
+types.each(function(element)
   local class, newTensor = element.tensorClass, element.newTensor
   local peek = jit.status() and C.th_lua_peek or types.handles[class].peek
   class.__index__, class.__newindex__ = read, write
@@ -203,4 +199,4 @@ for _, element in ipairs(types.all) do
     end
     return generalNewindex(x, key, value)
   end
-end
+end)

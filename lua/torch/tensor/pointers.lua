@@ -22,12 +22,12 @@ local C_TYPES = {
 
 ---The public header's fields up to the reference count, in Torch7's spelling.
 ---@param fields string
----@param name string An element type.
+---@param element torch.ElementType
 ---@return string
-local function leadingFields(fields, name)
+local function leadingFields(fields, element)
   local spelling = {
-    void = C_TYPES[name],
-    th_storage = ('TH%sStorage'):format(name),
+    void = C_TYPES[element.base],
+    th_storage = ('TH%sStorage'):format(element.name),
     rank = 'nDimension',
     offset = 'storageOffset',
   }
@@ -35,15 +35,15 @@ local function leadingFields(fields, name)
 end
 
 local dataTypes, objectTypes = {}, {}
-for _, element in ipairs(types.all) do
+types.each(function(element)
   for _, kind in ipairs({ 'Storage', 'Tensor' }) do
     local name, class = 'TH' .. element.name .. kind, element[kind:lower() .. 'Class']
-    local fields = leadingFields(header['th_' .. kind:lower()], element.name)
+    local fields = leadingFields(header['th_' .. kind:lower()], element)
     ffi.cdef(('typedef struct %s %s %s;'):format(name, fields, name))
-    dataTypes[class] = ffi.typeof(C_TYPES[element.name] .. ' *')
+    dataTypes[class] = ffi.typeof(C_TYPES[element.base] .. ' *')
     objectTypes[class] = ffi.typeof(name .. ' *')
   end
-end
+end)
 
 ---@param name string
 ---@param doc string

@@ -133,7 +133,7 @@ declare.method('__tostring__', {
   {
     p.tensor('x'),
     run = function(x)
-      local body, sizes = layOut(x)
+      local body, sizes = layOut(elements.onHost(NAME, x))
       local shape = sizes[1] and 'of size ' .. table.concat(sizes, 'x') or 'with no dimension'
       return ('%s[%s %s]\n'):format(body, getmetatable(x).__typename, shape)
     end,
@@ -146,7 +146,7 @@ declare.storageMethod('__tostring__', {
   {
     p.storage('s'),
     run = function(storage)
-      local body, sizes = layOut(elements.vectorOver(NAME, storage))
+      local body, sizes = layOut(elements.onHost(NAME, elements.vectorOver(NAME, storage)))
       return ('%s[%s of size %d]\n'):format(body, getmetatable(storage).__typename, sizes[1] or 0)
     end,
   },

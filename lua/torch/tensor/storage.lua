@@ -22,7 +22,7 @@ local allocator = p.optional(p.instance('allocator', types.allocatorClass))
 ---@return integer status
 local function allocate(storage, source, size)
   local element = types.of(storage)
-  return C.th_storage_new(storage, element.id, element.device, size, source)
+  return C.th_storage_new(storage, element.id, C.th_current_device(element.device), size, source)
 end
 
 local constructor = {}
@@ -68,7 +68,7 @@ declare.into({ constructor }, 'fill', NAME, {
       return C.th_storage_map(
         storage,
         element.id,
-        element.device,
+        C.th_current_device(element.device),
         path,
         mapping or C.TH_MAP_PRIVATE,
         size
@@ -82,7 +82,14 @@ declare.into({ constructor }, 'fill', NAME, {
     p.integer('address'),
     call = function(storage, source, size, address)
       local element, data = types.of(storage), ffi.cast('void *', ffi.cast('intptr_t', address))
-      return C.th_storage_wrap(storage, element.id, element.device, data, size, source)
+      return C.th_storage_wrap(
+        storage,
+        element.id,
+        C.th_current_device(element.device),
+        data,
+        size,
+        source
+      )
     end,
   },
 })
@@ -143,7 +150,7 @@ local function positionIn(name, storage, key)
   return types.ofStorage(storage) and elements.toNumber(key) and elements.position(name, key) or nil
 end
 
-for _, element in ipairs(types.all) do
+types.each(function(element)
   local class = element.storageClass
   local name = class.__typename
 
@@ -170,4 +177,4 @@ for _, element in ipairs(types.all) do
     end
     return position ~= nil
   end
-end
+end)
