@@ -60,7 +60,7 @@ function Draw:layout(kind, sizes)
     strides[dim] = reach
     reach = reach * (sizes[dim] + (self:chance(0.2) and 1 or 0))
   end
-  local storage = torch[kind .. 'Storage'](reach + 3):fill(77)
+  local storage = torch[kind .. 'Tensor'](reach + 3):fill(77):storage()
   return torch[kind .. 'Tensor'](
     storage,
     self:integer(1, 3),
