@@ -25,14 +25,19 @@ need_packages() {
     "${missing[@]}" >/dev/null
 }
 
-# build NAME [CMAKE OPTION...]: builds into build/NAME.
+has_toolkit() {
+  [ -e "${CUDA_HOME:-${CUDA_PATH:-/usr/local/cuda}}/include/nvrtc.h" ]
+}
+
+# build NAME [CMAKE OPTION...]: builds into build/NAME, with cutorch if there is a CUDA Toolkit.
 build() {
   local folder=build/$1
   shift
   # A cache from before the checkout moved would stop CMake.
   grep -qsxF "CMAKE_HOME_DIRECTORY:INTERNAL=$PWD" "$folder/CMakeCache.txt" || rm -rf "$folder"
   echo "Building in $folder"
-  cmake -S . -B "$folder" -DTH_TESTS=ON -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "$@" >/dev/null
+  cmake -S . -B "$folder" -DTH_TESTS=ON -DTH_CUDA="$(has_toolkit && echo ON || echo OFF)" \
+    -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "$@" >/dev/null
   cmake --build "$folder" --parallel "$(nproc)"
 }
 

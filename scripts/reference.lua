@@ -1,6 +1,7 @@
 -- Writes a reference from the declarations:
 --   luajit scripts/reference.lua > docs/reference.md
 --   luajit scripts/reference.lua nn > docs/nn-reference.md
+--   luajit scripts/reference.lua cutorch > docs/gpu-reference.md     with a GPU or the stand-in
 require('torch')
 local declare = require('torch.binding.declare')
 
@@ -15,6 +16,14 @@ or more and a `whole` 0 or more. Most arguments become fields of the same name. 
 class, `x` is the input and `t` the target.
 ]]
 
+local GPU_INTRODUCTION = [[
+# Reference: cutorch
+
+Made from the declarations by `scripts/reference.lua`. [GPUs](gpu.md) has the rules, and says what has
+run on a card. Devices count from 1. `cutorch.hasHalf` is true, and `cutorch.CudaHostAllocator` gives
+a storage of the CPU pinned memory.
+]]
+
 local INTRODUCTION = [[
 # Reference
 
@@ -24,7 +33,8 @@ functions share, and [Tools](tools.md) has `CmdLine`, `Tester` and `paths`.
 - `[ ]` marks what may be left out. Overloads are tried in order, and an argument goes to the first
   parameter that can take it. Numeric strings count as numbers.
 - `Tensor` is a tensor of the call's one element type. Without a tensor, the type is that of a class
-  name given last, as in `torch.zeros(2, 'torch.FloatTensor')`, or else the default.
+  name given last, as in `torch.zeros(2, 'torch.FloatTensor')`, or else the default. A
+  [device](#devices) may follow it.
 - A result is resized and returned, and is made if it is left out. In `x:name(...)`, `x` is the first
   tensor of the signature. Where the method is shown on its own, `x` is the result, and also the
   operand if that is left out.
@@ -34,6 +44,9 @@ if arg[1] == 'nn' then
   INTRODUCTION, declare.entries = NN_INTRODUCTION, {}
   require('nngraph')
   require('optim')
+elseif arg[1] == 'cutorch' then
+  INTRODUCTION, declare.entries = GPU_INTRODUCTION, {}
+  require('cutorch')
 end
 
 ---@type table<string, table<string, torch.Entry>>

@@ -26,6 +26,18 @@ describe('the rock #install', function()
         run('relight/scripts/pack-rock')
         local luarocks = 'luarocks --lua-version=5.1 --tree "$HOME/%s" %s'
         run('cd relight && ' .. luarocks:format('made', 'make rocks/torch-scm-1.rockspec'))
+        -- It is built wherever there is a toolkit.
+        local standin = system.build .. '/standin'
+        if paths.dirp(standin) then
+          run('cd relight && ' .. luarocks:format('made', 'make rocks/cutorch-scm-1.rockspec'))
+          local code =
+            "luajit -l cudnn -e 'print(cudnn.ReLU():cuda():forward(torch.ones(2):cuda()):sum())'"
+          local command = 'eval "$(%s)" && LD_LIBRARY_PATH=%s %s'
+          assert.equal(
+            '2\n',
+            run(command:format(luarocks:format('made', 'path'), system.quote(standin), code))
+          )
+        end
         run(luarocks:format('cloned', 'install relight/build/torch-scm-1.rockspec'))
         run('mv relight moved')
         run(luarocks:format('unpacked', 'install moved/build/torch-scm-1.src.rock'))

@@ -10,6 +10,7 @@
 #define SHARED __shared__
 #define BARRIER() __syncthreads()
 #define UNROLLED _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
 #define THREAD ((int)threadIdx.x)
 #define THREADS ((int)blockDim.x)
 #define BLOCK ((int64_t)blockIdx.x)
@@ -24,12 +25,16 @@
 #include "arguments.h"
 #include "core/scalar.h"
 
-/* Shares the numbers below `count` among all the threads, or among those of this block. */
+/* Shares the numbers below `count` among all the threads, or among those of this block. Most
+ * threads take one, and unrolling would only slow the compiler. */
 #define EACH(i, count) \
+  ROLLED               \
   for (int64_t i = BLOCK * THREADS + THREAD; i < (count); i += BLOCKS * THREADS)
 #define EACH_IN_BLOCK(i, count) for (int64_t i = THREAD; i < (count); i += THREADS)
 /* Shares them among the blocks. */
-#define EACH_BLOCK(i, count) for (int64_t i = BLOCK; i < (count); i += BLOCKS)
+#define EACH_BLOCK(i, count) \
+  ROLLED                     \
+  for (int64_t i = BLOCK; i < (count); i += BLOCKS)
 
 /* Finds each operand's element at a position of the walk. Dividing in 32 bits is much quicker. */
 TH_INLINE void locate(char **at, const walk *plan, int operands, int64_t position) {
@@ -37,6 +42,7 @@ TH_INLINE void locate(char **at, const walk *plan, int operands, int64_t positio
   for (int i = 0; i < operands; i++) {
     at[i] = plan->data[i];
   }
+  ROLLED
   for (int d = 0; d < plan->rank; d++) {
     int64_t rest = 0;
     if (d + 1 < plan->rank) {

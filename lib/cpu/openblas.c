@@ -29,6 +29,7 @@ static void load(void) {
     setenv(variable, kernels, 0);
   }
   library = dlopen(TH_OPENBLAS_PATH, RTLD_NOW | RTLD_NODELETE);
+  library = library != NULL ? library : dlopen("libopenblas.so.0", RTLD_NOW | RTLD_NODELETE);
   if (kernels != NULL) {
     unsetenv(variable);
   }

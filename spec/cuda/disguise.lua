@@ -52,9 +52,10 @@ for _, element in ipairs(gpuTypes) do
   for kind, class in pairs({ Tensor = element.tensorClass, Storage = element.storageClass }) do
     local name = element.base .. kind
     class.__typename, classes.names[class] = 'torch.' .. name, 'torch.' .. name
-    -- Sizes are always the CPU's LongStorage.
-    if name ~= 'LongStorage' then
-      torch[name], classes.byName['torch.' .. name] = class.__constructor, class
+    classes.byName['torch.' .. name] = class
+    -- Sizes and the bytes of files are always the CPU's.
+    if name ~= 'LongStorage' and name ~= 'CharStorage' then
+      torch[name] = class.__constructor
     end
   end
   element.name = element.base

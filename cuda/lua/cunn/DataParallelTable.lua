@@ -235,8 +235,12 @@ for _, method in ipairs({ 'type', 'getParameters' }) do
 end
 
 function Parallel:apply(visit)
-  Container.apply(self, visit)
-  buffers.release(self)
+  visit(self)
+  if self.modules[1] then
+    each(self, function(replica)
+      replica.module:apply(visit)
+    end)
+  end
 end
 
 function Parallel:write(file)

@@ -66,6 +66,20 @@ declare.into(storageClasses, 'getDevice', 'Storage:getDevice', {
   },
 })
 
+for _, base in ipairs({ 'Byte', 'Char' }) do
+  local class, OnHost = tensors.kin[base].storageClass, types.all[base].storageClass.new
+  ---@param text? string
+  ---@return any
+  function class:string(text)
+    check.that(types.ofStorage(self), 'Storage:string', 's', 'a storage', self)
+    if text == nil then
+      return OnHost(#self):copy(self):string()
+    end
+    local bytes = OnHost():string(text)
+    return self:resize(#bytes):copy(bytes)
+  end
+end
+
 declare.method('copyAsync', {
   doc = '`copy` that need not wait for the GPU. Leave a pinned tensor alone until its stream is done.',
   lenient = true,

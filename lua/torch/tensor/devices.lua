@@ -24,7 +24,12 @@ declare.topic('Devices')
 
 local devices = {
   ---@type table<string, torch.DeviceKind>
-  kinds = { cpu = { kin = types.all, numbered = C.th_cpu } },
+  kinds = { cpu = {
+    kin = types.all,
+    numbered = function()
+      return C.th_cpu()
+    end,
+  } },
 }
 
 local Device = classes.define('torch.Device', nil, {})

@@ -31,6 +31,7 @@ static standin_place here;
 #define SHARED static
 #define BARRIER() here.barrier()
 #define UNROLLED
+#define ROLLED
 #define THREAD here.thread
 #define THREADS here.threads
 #define BLOCK here.block

@@ -8,17 +8,11 @@
 
 enum { CAPACITY = 256 << 20, ALIGNMENT = 512, GARBAGE = 0xA5, PINNED = DEVICES, MANAGED };
 
-typedef struct allocation {
-  struct allocation *next;
-  char *data;
-  size_t bytes;
-} allocation;
-
 /* A device's memory is mapped twice: closed at its own addresses, and open for the copies. */
 static struct CUctx_st {
   char *memory, *opening;
   size_t reach, used;
-  allocation *allocations; /* In the order of their addresses. */
+  uint32_t ends[CAPACITY / ALIGNMENT]; /* For each unit, where its allocation ends, or 0. */
   bool peers[DEVICES];
 } places[MANAGED + 1];
 static CUcontext current;
@@ -34,17 +28,18 @@ int standin_device(void) {
 }
 
 void standin_open_memory(int device, bool open) {
+  /* Protecting costs time for each page that is mapped. The file keeps their contents. */
+  static unsigned closings;
+  if (!open && closings++ % 16 == 0) {
+    (void)madvise(places[device].memory, places[device].reach, MADV_DONTNEED);
+  }
   REQUIRE(mprotect(places[device].memory, places[device].reach,
                    open ? PROT_READ | PROT_WRITE : PROT_NONE) == 0);
 }
 
 static bool lies_in(int place, const void *data, size_t bytes) {
-  for (const allocation *own = places[place].allocations; own != NULL; own = own->next) {
-    if ((const char *)data >= own->data && (const char *)data + bytes <= own->data + own->bytes) {
-      return true;
-    }
-  }
-  return false;
+  const size_t start = (uintptr_t)data - (uintptr_t)places[place].memory;
+  return start < CAPACITY && start + bytes <= places[place].ends[start / ALIGNMENT];
 }
 
 bool standin_holds(const void *data, size_t bytes) {
@@ -127,42 +122,41 @@ CUresult cuMemGetInfo(size_t *unused, size_t *total) {
   return CUDA_SUCCESS;
 }
 
+/* Work that reads new or freed memory will find garbage. */
+static void mark(CUcontext place, size_t start, size_t bytes, size_t end) {
+  for (size_t unit = start / ALIGNMENT; unit < (start + bytes) / ALIGNMENT; unit++) {
+    place->ends[unit] = (uint32_t)end;
+  }
+  memset(place->opening + start, GARBAGE, bytes < 1 << 22 ? bytes : 0);
+}
+
 static CUresult allocate(void *address, CUcontext place, size_t bytes) {
   REQUIRE(bytes > 0 && current != NULL);
   const size_t room = (bytes - 1) / ALIGNMENT * ALIGNMENT + ALIGNMENT;
-  allocation **link = &place->allocations;
-  size_t start = 0;
-  for (; *link != NULL && (size_t)((*link)->data - place->memory) - start < room;
-       link = &(*link)->next) {
-    start = (size_t)((*link)->data - place->memory) + (*link)->bytes;
+  size_t start = room <= CAPACITY - place->reach ? place->reach : 0;
+  for (size_t at = start; room <= CAPACITY - start && at < start + room;) {
+    const size_t end = place->ends[at / ALIGNMENT];
+    at = end > 0 ? start = end : at + ALIGNMENT;
   }
-  allocation *made = bytes <= CAPACITY && start + room <= CAPACITY ? malloc(sizeof *made) : NULL;
-  if (made == NULL) {
+  if (room > CAPACITY - start) {
     return CUDA_ERROR_OUT_OF_MEMORY;
   }
-  *made = (allocation){*link, place->memory + start, room};
-  *link = made;
+  mark(place, start, room, start + room);
   place->used += room;
   place->reach = start + room > place->reach ? start + room : place->reach;
-  memset(place->opening + start, GARBAGE, room < 1 << 22 ? room : 0);
-  memcpy(address, &made->data, sizeof made->data);
+  memcpy(address, &(char *){place->memory + start}, sizeof(char *));
   return CUDA_SUCCESS;
 }
 
-/* Queued work that still uses the memory will find garbage. */
 static bool release(CUcontext place, uintptr_t address) {
-  for (allocation **link = &place->allocations; *link != NULL; link = &(*link)->next) {
-    allocation *own = *link;
-    if ((uintptr_t)own->data == address) {
-      memset(place->opening + (own->data - place->memory), GARBAGE,
-             own->bytes < 1 << 22 ? own->bytes : 0);
-      place->used -= own->bytes;
-      *link = own->next;
-      free(own);
-      return true;
-    }
+  const size_t start = address - (uintptr_t)place->memory;
+  const size_t end = start < CAPACITY ? place->ends[start / ALIGNMENT] : 0;
+  if (end > 0) {
+    REQUIRE(start == 0 || place->ends[(start - 1) / ALIGNMENT] != end);
+    mark(place, start, end - start, 0);
+    place->used -= end - start;
   }
-  return false;
+  return end > 0;
 }
 
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {

@@ -1,0 +1,23 @@
+local torch = require('torch')
+
+describe('the CPU as a device', function()
+  local cpu = torch.device('cpu')
+
+  it('is where tensors are, and waits for nothing', function()
+    local x = torch.ones(2, cpu)
+    assert.same({ 'cpu', 'cpu' }, { tostring(x:device()), cpu.type })
+    assert.is_true(rawequal(x, x:to(cpu):to('cpu'):waitToRead():waitToWrite()))
+    torch.waitAll()
+    assert.raises("torch.device: kind: expected 'cpu' or 'cuda', got \"tpu\"", torch.device, 'tpu')
+  end)
+
+  it('makes tensors from sizes, and like others', function()
+    local x = torch.full({ 2, 1 }, 7, 'torch.IntTensor', cpu)
+    assert.identical(torch.IntTensor({ { 7 }, { 7 } }), x)
+    assert.identical(torch.IntTensor({ { 0 }, { 0 } }), torch.zerosLike(x))
+    assert.identical(x, torch.fullLike(torch.emptyLike(x), 7, cpu))
+    assert.identical(torch.full(x:size(), 1):int(), torch.onesLike(x))
+    assert.same({ 2, 3 }, torch.empty(2, 3, cpu):size():totable())
+    assert.raises('torch.full: sizes: expected a list of integers', torch.full, { 'a' }, 1)
+  end)
+end)
