@@ -1,7 +1,8 @@
--- The Lua side of the benchmark: luajit rows.lua THREADS SCALE, then one row name a line on stdin.
+-- The Lua side of the benchmark: luajit rows.lua THREADS SCALE [DEVICE], then one row name a line on stdin.
 -- Each row sets up its inputs and returns the work to time. rows.py holds the same rows for the peers.
 require('torch')
-torch.setdefaulttensortype('torch.FloatTensor')
+local device = torch.device(arg[3] or 'cpu')
+torch.setdefaulttensortype(torch.FloatTensor():to(device):type())
 torch.setnumthreads(tonumber(arg[1]))
 local scale = tonumber(arg[2])
 
@@ -11,14 +12,17 @@ end
 local function side(n)
   return math.floor(n * math.sqrt(scale))
 end
-local function rand64(...)
+local function draw(...)
   return torch.DoubleTensor(...):uniform()
 end
+local function rand64(...)
+  return draw(...):to(device)
+end
 local function rand(...)
-  return rand64(...):float()
+  return draw(...):float():to(device)
 end
 local function indices(limit, ...)
-  return rand64(...):mul(limit):long():add(1)
+  return draw(...):mul(limit):long():add(1):to(device)
 end
 local LARGE, MEDIUM, CALLS = length(2 ^ 22), length(2 ^ 20), 1000
 
@@ -152,22 +156,22 @@ for _, op in ipairs({ 'exp', 'log', 'tanh', 'sigmoid', 'sin', 'sqrt' }) do
   end
 end
 rows['map/exp double'] = function()
-  local x, z = rand64(MEDIUM), torch.DoubleTensor(MEDIUM)
+  local x, z = rand64(MEDIUM), torch.DoubleTensor(MEDIUM):to(device)
   return function()
     return z:exp(x)
   end
 end
 rows['map/compare'] = function()
-  local x, mask = rand(MEDIUM), torch.ByteTensor(MEDIUM)
+  local x, mask = rand(MEDIUM), torch.ByteTensor(MEDIUM):to(device)
   return function()
     return x.gt(mask, x, 0.5)
   end
 end
-for _, draw in ipairs({ 'uniform', 'normal', 'bernoulli' }) do
-  rows['map/' .. draw] = function()
+for _, kind in ipairs({ 'uniform', 'normal', 'bernoulli' }) do
+  rows['map/' .. kind] = function()
     local z = torch.Tensor(MEDIUM)
     return function()
-      return z[draw](z)
+      return z[kind](z)
     end
   end
 end
@@ -236,7 +240,7 @@ rows['move/copy transposed'] = function()
   end
 end
 rows['move/copy bytes to float'] = function()
-  local x, z = rand64(LARGE):mul(255):byte(), torch.Tensor(LARGE)
+  local x, z = draw(LARGE):mul(255):byte():to(device), torch.Tensor(LARGE)
   return function()
     return z:copy(x)
   end
@@ -310,7 +314,7 @@ end
 local function on_definite(n, f)
   return function()
     local a = rand64(side(n), side(n))
-    a = a * a:t() + torch.DoubleTensor():eye(side(n))
+    a = a * a:t() + a.new():eye(side(n))
     local b = rand64(side(n), 8)
     return function()
       return (f(a, b))
@@ -485,6 +489,7 @@ for name in io.lines() do
       work()
       calls = calls + 1
     until now() - start > 0.08
+    torch.waitAll()
     print(('%.9g %.9g'):format((now() - start) / calls, first))
   end)
   if not ok then

@@ -30,9 +30,10 @@ class Side:
         self.child.communicate()
 
 
-def ours(threads: int, scale: float, jit: bool = True) -> Side:
-    return Side(["luajit", "-jon" if jit else "-joff", str(HERE / "rows.lua"), str(threads), str(scale)], threads, False)
+def ours(threads: int, scale: float, jit: bool = True, device: str = "cpu") -> Side:
+    command = ["luajit", "-jon" if jit else "-joff", str(HERE / "rows.lua")]
+    return Side([*command, str(threads), str(scale), device], threads, False)
 
 
-def peer(name: str, threads: int, scale: float) -> Side:
-    return Side([sys.executable, str(HERE / "rows.py"), name, str(threads), str(scale)], threads, True)
+def peer(name: str, threads: int, scale: float, device: str = "cpu") -> Side:
+    return Side([sys.executable, str(HERE / "rows.py"), name, str(threads), str(scale), device], threads, True)

@@ -19,6 +19,7 @@ cmd:option('-epochs', 3, 'passes over the training images')
 cmd:option('-planes', 16, 'planes of the first convolution')
 cmd:option('-batch', 64, 'images in a step')
 cmd:option('-rate', 0.003, 'first learning rate; it falls to zero')
+cmd:option('-device', 'cpu', 'cpu, or cuda for a GPU')
 cmd:option('-seed', 1, 'seed of the random numbers')
 local options = cmd:parse(arg)
 
@@ -51,9 +52,8 @@ local function accuracy(model, data)
   return 100 * confusion.totalValid
 end
 
-torch.setdefaulttensortype('torch.FloatTensor')
-torch.manualSeed(options.seed)
-local training, test = fashion.load(options.data)
+local device, cutorch = paths.dofile('start.lua')(options)
+local training, test = fashion.load(options.data, device)
 local side = math.sqrt(training.images:size(2))
 assert(side % 1 == 0, 'expected square images')
 for _, set in ipairs({ training, test }) do
@@ -65,11 +65,16 @@ local run = options.resume and torch.load(options.save)
   or { settings = options, epoch = 0, model = newModel(side, options.planes), adam = {} }
 if run.generator then
   torch.setRNGState(run.generator)
+  -- It may have been saved on another device.
+  nn.utils.recursiveType({ run.model, run.adam }, torch.getdefaulttensortype())
+end
+if cutorch and run.gpuGenerator then
+  cutorch.setRNGState(run.gpuGenerator)
 end
 
 local settings, model, criterion = run.settings, run.model, nn.CrossEntropyCriterion()
 local parameters, gradients = model:getParameters()
-local images, labels, timer = torch.Tensor(), torch.LongTensor(), torch.Timer()
+local images, labels, timer = torch.Tensor(), training.labels.new(), torch.Timer()
 
 ---@return number loss, torch.Tensor gradients
 local function objective()
@@ -91,6 +96,7 @@ for epoch = run.epoch + 1, math.min(settings.epochs, options.stop > 0 and option
     total = total + select(2, optim.adam(objective, parameters, run.adam))[1]
   end
   run.epoch, run.generator = epoch, torch.getRNGState()
+  run.gpuGenerator = cutorch and cutorch.getRNGState()
   model:clearState()
   torch.save(options.save, run)
   print(

@@ -73,8 +73,9 @@ end
 
 ---@param folder string
 ---@param set string
+---@param device table
 ---@return { images: torch.Tensor, labels: torch.Tensor }
-local function loadSet(folder, set)
+local function loadSet(folder, set, device)
   local images = readIdx(findFile(folder, set, 'images'), 3):float():div(255):add(-0.3)
   local labels = readIdx(findFile(folder, set, 'labels'), 1):long():add(1)
   insist(images:size(1) == labels:size(1), 'expected one %s label for each image', set)
@@ -84,14 +85,15 @@ local function loadSet(folder, set)
     set,
     fashion.CLASSES - 1
   )
-  return { images = images, labels = labels }
+  return { images = images:to(device), labels = labels:to(device) }
 end
 
 ---Each set has `images`, a row of floats for each, and `labels`, a column.
 ---@param folder string
+---@param device table
 ---@return table training, table test
-function fashion.load(folder)
-  local training, test = loadSet(folder, 'train'), loadSet(folder, 't10k')
+function fashion.load(folder, device)
+  local training, test = loadSet(folder, 'train', device), loadSet(folder, 't10k', device)
   insist(test.images:size(2) == training.images:size(2), 'expected images of one size in both sets')
   return training, test
 end

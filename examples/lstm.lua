@@ -3,6 +3,7 @@
 --   luajit examples/lstm.lua FILE [options]
 local nn = require('nn')
 local optim = require('optim')
+local paths = require('paths')
 local torch = require('torch')
 require('nngraph')
 
@@ -16,6 +17,7 @@ cmd:option('-batch', 32, 'places in the text that are read at once')
 cmd:option('-rate', 0.005, 'learning rate')
 cmd:option('-sample', 400, 'characters to write')
 cmd:option('-temperature', 0.7, 'lower makes the sample safer')
+cmd:option('-device', 'cpu', 'cpu, or cuda for a GPU')
 cmd:option('-seed', 1, 'seed of the random numbers')
 local options = cmd:parse(arg)
 
@@ -136,8 +138,7 @@ local function sample(cell, first, characters)
   return table.concat(written)
 end
 
-torch.setdefaulttensortype('torch.FloatTensor')
-torch.manualSeed(options.seed)
+paths.dofile('start.lua')(options)
 local codes, characters = readText(options.file)
 print(('%d characters of %d kinds'):format(codes:size(1), #characters))
 local cell = newCell(#characters, options.hidden)

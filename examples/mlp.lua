@@ -16,6 +16,7 @@ cmd:option('-hidden', 256, 'units in the hidden layer')
 cmd:option('-batch', 100, 'images in a step')
 cmd:option('-rate', 0.1, 'first learning rate; it falls to zero')
 cmd:option('-momentum', 0.9, 'share of the last step that is kept')
+cmd:option('-device', 'cpu', 'cpu, or cuda for a GPU')
 cmd:option('-seed', 1, 'seed of the random numbers')
 if arg[1] and arg[1]:sub(1, 1) ~= '-' then
   table.insert(arg, 1, '-data')
@@ -92,9 +93,8 @@ local function train(data)
   return net
 end
 
-torch.setdefaulttensortype('torch.FloatTensor')
-torch.manualSeed(options.seed)
-local training, test = fashion.load(options.data)
+local device = paths.dofile('start.lua')(options)
+local training, test = fashion.load(options.data, device)
 print(
   ('%d training images and %d test images'):format(training.images:size(1), test.images:size(1))
 )
