@@ -100,10 +100,11 @@ void *th_gpu_allocate(void *gpu, size_t bytes) {
     result = th_driver.cuMemAlloc(&data, bytes_of(class));
   }
   /* The caller reports a lack of memory, and may yet make do with less. */
+  if (result == CUDA_ERROR_OUT_OF_MEMORY || !th_driver_succeeded(result, "cuMemAlloc")) {
+    return NULL;
+  }
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver holds addresses as numbers.
-  return result != CUDA_ERROR_OUT_OF_MEMORY && th_driver_succeeded(result, "cuMemAlloc")
-             ? (void *)data
-             : NULL;
+  return (void *)data;
 }
 
 static bool mark_streams(block *busy, const th_gpu *gpu) {

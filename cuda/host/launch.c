@@ -51,6 +51,7 @@ th_module *th_module_for(th_source_writer *write, const void *key, size_t bytes)
   }
   size_t hash = 0;
   for (size_t i = 0; i < bytes; i++) {
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): keys have no padding.
     hash = 31 * hash + ((const unsigned char *)key)[i];
   }
   const th_gpu *gpu = th_gpu_entered();

@@ -79,6 +79,7 @@ __attribute__((cold)) th_text th_describe_shape(th_shape shape);
 #define th_describe(tensor) (th_describe_shape(th_shape_of(tensor)).text)
 
 static inline bool th_fits_storage(const th_tensor *tensor) {
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): dimensions come with a storage.
   return tensor->rank == 0 || tensor->extent <= tensor->storage->size;
 }
 

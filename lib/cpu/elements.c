@@ -72,6 +72,7 @@ static void walk_tile(int64_t number, void *context) {
 static int64_t fitting_length(int64_t step) {
   const int64_t power_of_two = step & -step;
   const int64_t least = th_smaller(step, (int64_t)2 * TH_LINE_BYTES);
+  // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a step is longer than an element.
   const int64_t fitting = CACHE_SPAN / (power_of_two > least ? power_of_two : least);
   return fitting > CROWDED_TILE_LENGTH ? fitting : CROWDED_TILE_LENGTH;
 }

@@ -6,16 +6,7 @@ local optim = require('optim')
 local system = require('spec.support.system')
 local torch = require('torch')
 
-local function map(value, change)
-  if type(value) ~= 'table' then
-    return torch.isTensor(value) and change(value) or value
-  end
-  local mapped = {}
-  for key, item in pairs(value) do
-    mapped[key] = map(item, change)
-  end
-  return mapped
-end
+local map = catalogue.map
 
 local function onGpu(value)
   return map(value, function(tensor)
@@ -222,14 +213,11 @@ describe('on several GPUs', function()
       nn.Sequential():add(nn.GPU(first, last)):add(nn.GPU(second, 1, last)):cuda():clone()
     local input, gradient = torch.randn(2, 3), torch.randn(2, 2)
     assertAlike(pass(plain, input, gradient), pass(spread, input:cuda(), gradient:cuda()))
-    assert.same(
-      { last, 1, last, 1 },
-      {
-        spread:get(1):get(1).weight:getDevice(),
-        spread:get(2):get(1).weight:getDevice(),
-        spread.output:getDevice(),
-        spread.gradInput:getDevice(),
-      }
-    )
+    assert.same({ last, 1, last, 1 }, {
+      spread:get(1):get(1).weight:getDevice(),
+      spread:get(2):get(1).weight:getDevice(),
+      spread.output:getDevice(),
+      spread.gradInput:getDevice(),
+    })
   end)
 end)

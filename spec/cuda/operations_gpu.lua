@@ -105,20 +105,16 @@ describe('on a GPU', function()
             a:clone():maskedFill(mask, 7),
             a.new():range(1, 9, 2),
             mask:any() and 1 or 0,
-            unpack(
-              real
-                  and {
-                    a:var(2),
-                    a:norm(0),
-                    a:norm(1),
-                    a:norm(),
-                    a:norm(3),
-                    a:norm(1 / 0),
-                    a:norm(-1 / 0),
-                    a:histc(4),
-                  }
-                or { a * b:t() }
-            )
+            unpack(real and {
+              a:var(2),
+              a:norm(0),
+              a:norm(1),
+              a:norm(),
+              a:norm(3),
+              a:norm(1 / 0),
+              a:norm(-1 / 0),
+              a:histc(4),
+            } or { a * b:t() })
         end, x, y, indices)
       end, 2)
     )

@@ -13,10 +13,17 @@ end
 describe('cutorch', function()
   it('has the classes, and takes indices and masks in every form', function()
     local x = torch.range(1, 6):view(2, 3):cuda()
-    assert.same(
-      { 'torch.CudaByteTensor', 'torch.CudaLongTensor', 'torch.CudaStorage', 'torch.CudaHalfTensor' },
-      { x:gt(1):type(), select(2, x:max(1)):type(), torch.type(x:storage()), x:cudaHalf():type() }
-    )
+    assert.same({
+      'torch.CudaByteTensor',
+      'torch.CudaLongTensor',
+      'torch.CudaStorage',
+      'torch.CudaHalfTensor',
+    }, {
+      x:gt(1):type(),
+      select(2, x:max(1)):type(),
+      torch.type(x:storage()),
+      x:cudaHalf():type(),
+    })
     assert.equal(' 1  2  3\n 4  5  6\n[torch.CudaTensor of size 2x3]\n', tostring(x))
     local picks, mask = torch.LongTensor({ 3, 1 }), torch.ByteTensor({ { 0, 1, 0 }, { 1, 0, 0 } })
     for _, name in ipairs({ 'clone', 'cuda' }) do
@@ -135,14 +142,11 @@ describe('cutorch', function()
     local shown = cutorch.toCudaUVATensor(host[2]):add(2)
     assert.same({ { 1, 1 }, { 3, 3 } }, host:waitToRead():totable())
     assert.raises('cannot be resized', host.resize, host, 100)
-    assert.same(
-      { true, false, 6 },
-      {
-        cutorch.isManaged(shown),
-        cutorch.isManaged(shown:clone()),
-        cutorch.toFloatUVATensor(shown):sum(),
-      }
-    )
+    assert.same({ true, false, 6 }, {
+      cutorch.isManaged(shown),
+      cutorch.isManaged(shown:clone()),
+      cutorch.toFloatUVATensor(shown):sum(),
+    })
     assert.raises('managed memory', cutorch.toCudaUVATensor, torch.FloatTensor(1))
   end)
 
@@ -152,15 +156,12 @@ describe('cutorch', function()
     end
     local here, empty = torch.range(1, 6):view(2, 3):cuda(), torch.CudaTensor()
     local there = (here * 2):to('cuda:2'):add(1)
-    assert.same(
-      { 0, 2, 2, 2 },
-      {
-        empty:getDevice(),
-        (there + there):getDevice(),
-        torch.cat(there, empty):getDevice(),
-        empty:set(there:storage()):getDevice(),
-      }
-    )
+    assert.same({ 0, 2, 2, 2 }, {
+      empty:getDevice(),
+      (there + there):getDevice(),
+      torch.cat(there, empty):getDevice(),
+      empty:set(there:storage()):getDevice(),
+    })
     assert.raises('expected a tensor on cuda:1, got one on cuda:2', here.add, here, there)
     for _, direct in ipairs({ false, true }) do
       cutorch.setPeerToPeerAccess(2, 1, direct)

@@ -218,4 +218,16 @@ function catalogue.sample(description, positive)
   return list
 end
 
+---A tensor, or nested tables of them, with each tensor changed.
+function catalogue.map(value, change)
+  if type(value) ~= 'table' then
+    return torch.isTensor(value) and change(value) or value
+  end
+  local mapped = {}
+  for key, item in pairs(value) do
+    mapped[key] = catalogue.map(item, change)
+  end
+  return mapped
+end
+
 return catalogue

@@ -5,16 +5,7 @@ local classes = require('torch.binding.classes')
 local nn = require('nn')
 local torch = require('torch')
 
-local function map(value, change)
-  if type(value) ~= 'table' then
-    return torch.isTensor(value) and change(value) or value
-  end
-  local mapped = {}
-  for key, item in pairs(value) do
-    mapped[key] = map(item, change)
-  end
-  return mapped
-end
+local map = catalogue.map
 
 local function leaves(value, list)
   list = list or {}

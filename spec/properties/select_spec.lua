@@ -29,6 +29,10 @@ describe('selection #numeric', function()
         local picked = with(sizes, dim, draw:integer(1, 6))
         local indices = draw:input('Long', family.add and { picked[dim] } or picked, 1, sizes[dim])
         local source = draw:input(kind, picked)
+        if package.loaded.cutorch then
+          -- On a GPU any one of repeated indices wins, so they all bring the same value.
+          source = x[family.read](draw:tensor(kind, sizes), dim, indices)
+        end
         local array, list, values = of(x), of(indices), of(source)
         local function indexAt(position)
           return family.add and list[position[dim]] or at(list, position)

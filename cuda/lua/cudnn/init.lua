@@ -42,7 +42,9 @@ function cudnn.ClippedReLU:__init(ceiling, inplace)
 end
 
 for name, count in pairs({ SpatialConvolution = 8, SpatialDilatedConvolution = 10 }) do
-  cudnn[name].__init = function(self, ...)
+  local class = torch.getmetatable('cudnn.' .. name) --[[@as table]]
+  ---@param self nn.Layer
+  function class.__init(self, ...)
     local arguments = { ... }
     local inputs, outputs, groups = arguments[1], arguments[2], arguments[count + 1] or 1
     local divides = groups == 1

@@ -84,8 +84,7 @@ define(
 local function memoryOf(number)
   local bytes =
     ask('cutorch.getMemoryUsage', 'int64_t[2]', G.th_cuda_memory, number or G.th_cuda_chosen())
-  return tonumber(bytes[0]), --[[@as number]]
-    tonumber(bytes[1]) --[[@as number]]
+  return assert(tonumber(bytes[0])), assert(tonumber(bytes[1]))
 end
 
 define(

@@ -53,7 +53,7 @@ substitute('SpatialCrossEntropyCriterion', 'CrossEntropyCriterion')
 ---it, and outside `nn`, so that it is in the way of nobody's own.
 ---@return torch.Class
 Reader.substitutes['nn.DataParallelTable'] = function()
-  ---@class nn.DataParallelTable: nn.Container
+  ---@class nn.DataParallelTableWithoutGpus: nn.Container
   local Wrapper, Container = torch.class('nn.DataParallelTable', 'nn.Container', {})
   nn.Decorator.decorate(Wrapper)
   Wrapper.__version = 3

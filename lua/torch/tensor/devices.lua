@@ -24,12 +24,14 @@ declare.topic('Devices')
 
 local devices = {
   ---@type table<string, torch.DeviceKind>
-  kinds = { cpu = {
-    kin = types.all,
-    numbered = function()
-      return C.th_cpu()
-    end,
-  } },
+  kinds = {
+    cpu = {
+      kin = types.all,
+      numbered = function()
+        return C.th_cpu()
+      end,
+    },
+  },
 }
 
 local Device = classes.define('torch.Device', nil, {})

@@ -22,9 +22,11 @@ cudnnStatus_t cudnnSetStream(cudnnHandle_t handle, cudaStream_t stream) {
   return ((standin_handle *)handle)->stream = stream, CUDNN_STATUS_SUCCESS;
 }
 
+static void *new_shape(void) { return calloc(1, sizeof(shape)); }
+
 #define DESCRIPTOR(kind)                                                         \
   cudnnStatus_t cudnnCreate##kind##Descriptor(cudnn##kind##Descriptor_t *made) { \
-    return *made = calloc(1, sizeof(shape)), CUDNN_STATUS_SUCCESS;               \
+    return *made = new_shape(), CUDNN_STATUS_SUCCESS;                            \
   }                                                                              \
   cudnnStatus_t cudnnDestroy##kind##Descriptor(cudnn##kind##Descriptor_t old) {  \
     return free(old), CUDNN_STATUS_SUCCESS;                                      \
