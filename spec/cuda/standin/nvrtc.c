@@ -68,9 +68,10 @@ nvrtcResult nvrtcCreateProgram(nvrtcProgram *made, const char *source, const cha
 nvrtcResult nvrtcCompileProgram(nvrtcProgram handle, int count, const char *const *options) {
   program *own = (program *)handle;
   char command[PATH_MAX];
+  /* A preloaded ASan would fail the compiler for its own leaks. */
   (void)snprintf(
       command, sizeof command,
-      "cd %s && '" COMPILER
+      "unset LD_PRELOAD && cd %s && '" COMPILER
       "' -shared -fPIC -pipe -s -w -Og -fwrapv -fno-strict-aliasing -ffp-contract=off "
       "-fsanitize=alignment -fsanitize-undefined-trap-on-error -DSTANDIN_KERNEL -include '" DIALECT
       "' "
