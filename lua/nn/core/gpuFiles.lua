@@ -38,8 +38,10 @@ do
 end
 
 substitute('SpatialAveragePooling', nil, function(layer)
+  -- A layer that never ran has no mode, and may not say that it divides.
+  layer.divide = layer.divide ~= false
   if layer.mode then
-    layer.divide, layer.count_include_pad = true, not tostring(layer.mode):find('EXCLUDE')
+    layer.count_include_pad = not tostring(layer.mode):find('EXCLUDE')
   end
 end)
 
