@@ -3,8 +3,7 @@
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME cuda)
 
 find_package(Threads REQUIRED)
-find_program(LUAJIT_PROGRAM luajit HINTS ${LUA_BINDIR} REQUIRED)
-find_path(LUAJIT_INCLUDE_DIR luajit.h HINTS ${LUA_INCDIR} PATH_SUFFIXES luajit-2.1 REQUIRED)
+include(${PROJECT_SOURCE_DIR}/lua/native/modules.cmake)
 find_program(NVCC_PROGRAM nvcc)
 get_filename_component(nvcc_folder "${NVCC_PROGRAM}" DIRECTORY)
 set(toolkits $ENV{CUDA_HOME} $ENV{CUDA_PATH} ${nvcc_folder}/.. /usr/local/cuda /opt/cuda)
@@ -44,39 +43,19 @@ set_source_files_properties(host/gpu.c PROPERTIES COMPILE_DEFINITIONS TH_FINGERP
 add_to_fingerprint(${header_paths} ${CMAKE_CURRENT_SOURCE_DIR}/host/compile.c)
 set_source_files_properties(host/compile.c PROPERTIES COMPILE_DEFINITIONS TH_KERNELS_FINGERPRINT="${fingerprint}")
 
-set(declarations ${TH_BUILT_MODULES}/cutorch/header.lua)
-set(generator ${PROJECT_SOURCE_DIR}/lua/native/generate.lua)
-file(MAKE_DIRECTORY ${TH_BUILT_MODULES}/cutorch)
-add_custom_command(
-  OUTPUT shims.c ${declarations}
-  COMMAND ${LUAJIT_PROGRAM} ${generator} shims.c ${declarations} ${CMAKE_CURRENT_SOURCE_DIR}/include/th_cuda.h
-  DEPENDS ${generator} include/th_cuda.h)
-
-# torch has loaded the library by the time this is, so an empty one of its name is enough to link to.
-if(NOT TARGET th)
-  file(CONFIGURE OUTPUT empty.c CONTENT "typedef int nothing;\n")
-  add_library(th SHARED ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
-  set(CMAKE_SKIP_BUILD_RPATH ON)
-endif()
-
+stand_in_for_library()
 file(GLOB sources CONFIGURE_DEPENDS host/*.c)
-add_library(cutorch_native MODULE ${sources} headers.c shims.c)
-target_include_directories(cutorch_native PRIVATE host include kernels ${library} ${library}/include ${PROJECT_SOURCE_DIR}/lua/native)
-target_include_directories(cutorch_native SYSTEM PRIVATE ${CUDA_INCLUDE_DIR} ${LUAJIT_INCLUDE_DIR})
+add_native_module(cutorch ${sources} headers.c FFI include/th_cuda.h)
+target_include_directories(cutorch_native PRIVATE host include kernels)
+target_include_directories(cutorch_native SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
 target_compile_definitions(cutorch_native PRIVATE TH_TOOLKIT_LIBRARIES="${toolkit_libraries}")
 if(CUDNN_INCLUDE_DIR)
   target_compile_definitions(cutorch_native PRIVATE TH_HAS_CUDNN)
   target_include_directories(cutorch_native SYSTEM PRIVATE ${CUDNN_INCLUDE_DIR})
 endif()
 target_compile_options(cutorch_native PRIVATE -fwrapv -fno-strict-aliasing)
-target_link_libraries(cutorch_native PRIVATE th Threads::Threads ${CMAKE_DL_LIBS} m)
-# Storages outlive a Lua state, and point into this.
-target_link_options(cutorch_native PRIVATE LINKER:-z,nodelete LINKER:--no-as-needed)
-set_target_properties(cutorch_native PROPERTIES PREFIX "" OUTPUT_NAME native LIBRARY_OUTPUT_DIRECTORY ${TH_BUILT_MODULES}/cutorch)
-
-install(TARGETS cutorch_native LIBRARY DESTINATION ${TH_INSTALL_MODULE_DIR}/cutorch)
+target_link_libraries(cutorch_native PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
 install(DIRECTORY lua/ DESTINATION ${TH_INSTALL_LUA_DIR})
-install(FILES ${declarations} DESTINATION ${TH_INSTALL_LUA_DIR}/cutorch)
 
 if(TH_TESTS)
   add_subdirectory(${PROJECT_SOURCE_DIR}/spec/cuda/standin standin)

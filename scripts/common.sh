@@ -5,7 +5,9 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # shellcheck disable=SC2034  # The scripts that source this file use it.
 BUILD_PACKAGES=(gcc libc6-dev make cmake luajit libluajit-5.1-dev libopenblas-openmp-dev libsleef-dev
-  libdnnl-dev luarocks lua5.1 liblua5.1-0-dev zlib1g dataset-fashion-mnist)
+  libdnnl-dev luarocks lua5.1 liblua5.1-0-dev dataset-fashion-mnist pkg-config
+  zlib1g-dev libzip-dev libedit-dev libpng-dev libjpeg62-turbo-dev libhdf5-dev
+  lua-penlight lua-filesystem lua-cjson gnuplot-nox)
 
 as_root() {
   if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi

@@ -1,52 +1,32 @@
--- Writes a reference from the declarations:
---   luajit scripts/reference.lua > docs/reference.md
---   luajit scripts/reference.lua nn > docs/nn-reference.md
---   luajit scripts/reference.lua cutorch > docs/gpu-reference.md     with a GPU or the stand-in
+-- luajit scripts/reference.lua PAGE
+--
+-- Rewrites a page of docs/ from the declarations, below its line <!-- reference: PACKAGE... -->. The
+-- packages before a semicolon there are loaded, but not shown. cutorch needs a GPU or the stand-in.
 require('torch')
 local declare = require('torch.binding.declare')
 
-local NN_INTRODUCTION = [[
-# Reference: nn, nngraph and optim
+---@param path string
+---@return string introduction, string packages
+local function readPage(path)
+  local file = assert(io.open(path))
+  local introduction, packages = file:read('*a'):match('^(.-\n<!%-%- reference: (.-) %-%->\n)')
+  file:close()
+  return assert(introduction, path .. ' has no line <!-- reference: PACKAGE... -->'), packages
+end
 
-Made from the declarations by `scripts/reference.lua`. [Networks](nn.md) has the methods and rules
-that they share.
+---@param names string
+local function requireAll(names)
+  for name in names:gmatch('%S+') do
+    require(name)
+  end
+end
 
-Arguments are given in order, and nil means the default; `?` marks one that has none. A `count` is 1
-or more and a `whole` 0 or more. Most arguments become fields of the same name. `<` gives the parent
-class, `x` is the input and `t` the target.
-]]
-
-local GPU_INTRODUCTION = [[
-# Reference: cutorch
-
-Made from the declarations by `scripts/reference.lua`. [GPUs](gpu.md) has the rules, and says what has
-run on a card. Devices count from 1. `cutorch.hasHalf` is true, and `cutorch.CudaHostAllocator` gives
-a storage of the CPU pinned memory.
-]]
-
-local INTRODUCTION = [[
-# Reference
-
-Made from the declarations by `scripts/reference.lua`. [Tensors](tensors.md) has the rules that all
-functions share, and [Tools](tools.md) has `CmdLine`, `Tester` and `paths`.
-
-- `[ ]` marks what may be left out. Overloads are tried in order, and an argument goes to the first
-  parameter that can take it. Numeric strings count as numbers.
-- `Tensor` is a tensor of the call's one element type. Without a tensor, the type is that of a class
-  name given last, as in `torch.zeros(2, 'torch.FloatTensor')`, or else the default. A
-  [device](#devices) may follow it.
-- A result is resized and returned, and is made if it is left out. In `x:name(...)`, `x` is the first
-  tensor of the signature. Where the method is shown on its own, `x` is the result, and also the
-  operand if that is left out.
-]]
-
-if arg[1] == 'nn' then
-  INTRODUCTION, declare.entries = NN_INTRODUCTION, {}
-  require('nngraph')
-  require('optim')
-elseif arg[1] == 'cutorch' then
-  INTRODUCTION, declare.entries = GPU_INTRODUCTION, {}
-  require('cutorch')
+local path = assert(arg[1], 'usage: luajit scripts/reference.lua PAGE')
+local introduction, packages = readPage(path)
+if packages ~= 'torch' then
+  requireAll(packages:match('^(.*);') or '')
+  declare.entries = {}
+  requireAll(packages:match('[^;]*$'))
 end
 
 ---@type table<string, table<string, torch.Entry>>
@@ -70,19 +50,21 @@ for _, describe in ipairs(declare.entries) do
   end
 end
 
-io.write(INTRODUCTION)
+local page = assert(io.open(path, 'w'))
+page:write(introduction)
 for _, topic in ipairs(topics) do
   local keys = {}
   for key in pairs(byTopic[topic]) do
     keys[#keys + 1] = key
   end
   table.sort(keys)
-  io.write('\n## ', topic, '\n\n')
+  page:write('\n## ', topic, '\n\n')
   for _, key in ipairs(keys) do
     local entry = byTopic[topic][key]
-    io.write('- **`', entry.name, '`** ', entry.doc, '\n')
+    page:write('- **`', entry.name, '`** ', entry.doc, '\n')
     for _, signature in ipairs(entry.signatures) do
-      io.write('  - `', signature, '`\n')
+      page:write('  - `', signature, '`\n')
     end
   end
 end
+assert(page:close())

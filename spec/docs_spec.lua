@@ -3,16 +3,15 @@ local system = require('spec.support.system')
 local torch = require('torch')
 
 describe('the documentation', function()
-  it('has a reference that matches the declarations', function()
-    assert.equal(
-      system.run(system.luajit .. ' scripts/reference.lua'),
-      system.read('docs/reference.md')
-    )
-    assert.equal(
-      system.run(system.luajit .. ' scripts/reference.lua nn'),
-      system.read('docs/nn-reference.md')
-    )
-  end)
+  for page in paths.iterfiles('docs') do
+    local packages = system.read('docs/' .. page):match('<!%-%- reference: (.-) %-%->')
+    -- The GPU specs have cutorch's.
+    if packages and packages ~= 'cutorch' then
+      it(('has a reference in %s that matches the declarations'):format(page), function()
+        assert.equal(system.regenerated('docs/' .. page), system.read('docs/' .. page))
+      end)
+    end
+  end
 
   it('mentions every public name', function()
     local text, missing = system.read('docs/reference.md') .. system.read('docs/tools.md'), {}

@@ -6,13 +6,14 @@
 
 #include "th/base.h"
 
-__attribute__((cold, format(printf, 1, 2))) void th_set_error(const char *format, ...);
+/* Exported for the compiled halves of Lua packages, and no part of the public interface. */
+TH_API __attribute__((cold, format(printf, 1, 2))) void th_set_error(const char *format, ...);
 
 /* Records the message and gives the status. A macro, so that compilers see that it is a failure. */
 #define th_fail(status, ...) (th_set_error(__VA_ARGS__), (status))
 
 /* Describes `errno` for an action such as "cannot open" on the file `name`. */
-__attribute__((cold)) th_status th_fail_errno(const char *action, const char *name);
+TH_API __attribute__((cold)) th_status th_fail_errno(const char *action, const char *name);
 
 #define TH_TRY(call)                 \
   do {                               \

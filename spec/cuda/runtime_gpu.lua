@@ -252,10 +252,7 @@ describe('the runtime #standin', function()
   end)
 
   it('has a reference that matches its declarations', function()
-    assert.equal(
-      system.run(system.luajit .. ' scripts/reference.lua cutorch'),
-      system.read('docs/gpu-reference.md')
-    )
+    assert.equal(system.regenerated('docs/gpu-reference.md'), system.read('docs/gpu-reference.md'))
   end)
 
   it('serves a card that is newer than the toolkit', function()

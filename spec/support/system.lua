@@ -58,6 +58,17 @@ function system.lua(code, environment)
   )
 end
 
+-- What scripts/reference.lua makes of a page.
+function system.regenerated(page)
+  local text
+  system.inFolder(function(folder)
+    system.write(folder .. '/page', system.read(page))
+    system.run(('%s scripts/reference.lua %s/page'):format(system.luajit, folder))
+    text = system.read(folder .. '/page')
+  end)
+  return text
+end
+
 system.build = os.getenv('RELIGHT_BUILD') or paths.concat('build/release')
 
 return system

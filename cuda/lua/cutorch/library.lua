@@ -2,12 +2,7 @@
 local C = require('torch.binding.library')
 local ffi = require('ffi')
 
-if not pcall(ffi.typeof, 'th_cuda_is_declared') then
-  ffi.cdef(require('cutorch.header').functions .. 'typedef int th_cuda_is_declared;')
-end
-
----@type table<string, any>
-local G = ffi.load((assert(package.searchpath('cutorch.native', package.cpath))))
+local G = require('torch.binding.extension')('cutorch')
 if G.th_cuda_start() ~= 0 then
   error('cutorch: ' .. ffi.string(C.th_last_error()), 0)
 end

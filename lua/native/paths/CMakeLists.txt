@@ -1,0 +1,1 @@
+add_native_module(paths paths.c)
