@@ -1,5 +1,6 @@
 std = 'luajit'
 read_globals = { table = { fields = { 'pack' } } } -- torch defines it.
+include_files = { '**/*.lua', 'bin/th' }
 exclude_files = { 'build' }
 -- stylua keeps code to its width, and cannot break strings or annotations.
 max_line_length = false

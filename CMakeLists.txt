@@ -10,6 +10,7 @@ option(TH_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" 
 set(TH_INSTALL_LIBRARY_DIR lib CACHE STRING "Where libth.so goes")
 set(TH_INSTALL_LUA_DIR share/lua/5.1 CACHE STRING "Where Lua modules go")
 set(TH_INSTALL_MODULE_DIR lib/lua/5.1 CACHE STRING "Where compiled Lua modules go")
+set(TH_INSTALL_PROGRAM_DIR bin CACHE STRING "Where th and t7 go")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)

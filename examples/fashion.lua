@@ -1,5 +1,4 @@
 -- Reads Fashion-MNIST, or any four idx files like it, for the examples.
-local ffi = require('ffi')
 local paths = require('paths')
 local torch = require('torch')
 
@@ -14,14 +13,6 @@ local function insist(holds, format, ...)
     os.exit(1)
   end
 end
-
--- zlib reads gzipped and plain files alike.
-ffi.cdef([[
-  void *gzopen(const char *path, const char *mode);
-  int gzread(void *file, void *bytes, unsigned count);
-  int gzclose(void *file);
-]])
-local zlib = ffi.load('libz.so.1')
 
 ---Finds a file by the words in its name, as they are spelt with dashes, dots or capitals.
 ---@param folder string
@@ -44,31 +35,11 @@ end
 ---@param rank integer
 ---@return torch.Tensor bytes One row for each item.
 local function readIdx(path, rank)
-  local file = zlib.gzopen(path, 'rb')
-  insist(file ~= nil, 'cannot open %s', path)
-  local function read(count)
-    insist(count > 0 and count < 2 ^ 31, '%s: expected 1 byte to 2 GB of data, got %g', path, count)
-    local bytes = torch.ByteTensor(count)
-    insist(zlib.gzread(file, bytes:data(), count) == count, '%s is cut short or damaged', path)
-    return bytes
-  end
-  local header = read(4 + 4 * rank):view(-1, 4):double()
-    * torch.DoubleTensor({ 2 ^ 24, 2 ^ 16, 2 ^ 8, 1 })
-  insist(
-    header[1] == 0x800 + rank,
-    '%s: expected an idx file of bytes in %d dimensions',
-    path,
-    rank
-  )
-  local items = read(header:sub(2, -1):prod()):view(header[2], -1)
-  -- Reading on to the end makes zlib compare the checksum.
-  insist(
-    zlib.gzread(file, ffi.new('char[1]'), 1) == 0,
-    '%s is damaged, or longer than it says',
-    path
-  )
-  insist(zlib.gzclose(file) == 0, '%s is cut short', path)
-  return items
+  local ok, items = pcall(torch.load, path, 'idx')
+  insist(ok, '%s', items)
+  local fits = items:type() == 'torch.ByteTensor' and items:dim() == rank
+  insist(fits, '%s: expected an idx file of bytes in %d dimensions', path, rank)
+  return items:view(items:size(1), -1)
 end
 
 ---@param folder string

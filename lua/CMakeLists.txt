@@ -4,12 +4,15 @@ include(native/modules.cmake)
 file(GLOB packages CONFIGURE_DEPENDS */init.lua)
 list(TRANSFORM packages REPLACE "/init.lua$" "")
 install(DIRECTORY ${packages} DESTINATION ${TH_INSTALL_LUA_DIR})
+foreach(command th t7)
+  install(PROGRAMS ../bin/th DESTINATION ${TH_INSTALL_PROGRAM_DIR} RENAME ${command})
+endforeach()
 
 # The FFI declarations and the functions behind them both come from the public headers.
 set(headers base storage tensor device file linalg math nn random)
 list(TRANSFORM headers REPLACE ".+" "${PROJECT_SOURCE_DIR}/lib/include/th/\\0.h")
 add_native_module(torch native/module.c native/handles.c native/memory.c native/loans.c
-                  FFI ${headers} native/access.h)
+                  native/borrowed.c native/dlpack.c FFI ${headers} native/access.h native/foreign.h)
 target_link_libraries(torch_native PRIVATE ${CMAKE_DL_LIBS})
 target_compile_options(torch_native PRIVATE -fno-plt)
 

@@ -18,6 +18,9 @@ description = {
 
 dependencies = { 'lua == 5.1' }
 
+-- A wrapper would run th with luarocks' own interpreter, which need not be LuaJIT.
+deploy = { wrap_bin_scripts = false }
+
 build = {
   type = 'command',
   -- The cache would remember another tree, or where the checkout used to be.
@@ -27,6 +30,7 @@ build = {
       -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF -DCMAKE_INSTALL_MESSAGE=NEVER \
       -DLUA_BINDIR="$(LUA_BINDIR)" -DLUA_INCDIR="$(LUA_INCDIR)" \
       -DCMAKE_INSTALL_PREFIX="$(PREFIX)" -DTH_INSTALL_LUA_DIR="$(LUADIR)" \
+      -DTH_INSTALL_PROGRAM_DIR="$(BINDIR)" \
       -DTH_INSTALL_MODULE_DIR="$(LIBDIR)" -DTH_INSTALL_LIBRARY_DIR="$(LIBDIR)/torch" &&
     cmake --build build/rock --parallel "`nproc`"
   ]],

@@ -47,7 +47,7 @@ describe('examples/mlp.lua', function()
   it('names a file that is missing, cut short or of another kind', function()
     for expected, files in pairs({
       ['expected train%-images'] = folderWith(nil),
-      ['ubyte is cut short'] = folderWith(IMAGES:sub(1, -2)),
+      ['ubyte: expected 4 more bytes'] = folderWith(IMAGES:sub(1, -2)),
       ['ubyte: expected an idx file'] = folderWith('not an idx file at all'),
     }) do
       local output, status = runOn(files)

@@ -1,8 +1,8 @@
 #include "core/status.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdarg.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -11,8 +11,9 @@
 static _Thread_local char last_error[1024];
 
 static _Thread_local th_status deferred;
-/* How many threads have one, which is quicker to read than a thread's own. */
-static atomic_int deferring;
+atomic_int th_unsettled;
+static atomic_bool interrupted;
+static pthread_t interruptible;
 
 const char *th_last_error(void) { return last_error; }
 
@@ -33,7 +34,7 @@ th_status th_fail_errno(const char *action, const char *name) {
 }
 
 bool th_is_failing(void) {
-  return atomic_load_explicit(&deferring, memory_order_relaxed) > 0 && deferred != TH_OK;
+  return atomic_load_explicit(&th_unsettled, memory_order_relaxed) > 0 && deferred != TH_OK;
 }
 
 void th_defer_failure(th_status status, const char *message) {
@@ -42,15 +43,28 @@ void th_defer_failure(th_status status, const char *message) {
       th_set_error("%s", message);
     }
     deferred = status;
-    deferring++;
+    th_unsettled++;
   }
 }
 
+void th_accept_interrupts(void) { interruptible = pthread_self(); }
+
+bool th_interrupt(bool on) {
+  const bool before = atomic_exchange(&interrupted, on);
+  th_unsettled += on - before;
+  return before;
+}
+
 th_status th_settle(th_status status) {
-  if (th_is_failing()) {
+  if (atomic_load_explicit(&th_unsettled, memory_order_relaxed) == 0) {
+    return status;
+  }
+  if (deferred != TH_OK) {
     status = deferred;
     deferred = TH_OK;
-    deferring--;
+    th_unsettled--;
   }
-  return status;
+  return status == TH_OK && interrupted && pthread_equal(interruptible, pthread_self())
+             ? th_fail(TH_INTERRUPTED, "interrupted")
+             : status;
 }

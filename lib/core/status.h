@@ -3,6 +3,7 @@
 #define TH_CORE_STATUS_H
 
 #include <inttypes.h>
+#include <stdatomic.h>
 
 #include "th/base.h"
 
@@ -14,6 +15,13 @@ TH_API __attribute__((cold, format(printf, 1, 2))) void th_set_error(const char 
 
 /* Describes `errno` for an action such as "cannot open" on the file `name`. */
 TH_API __attribute__((cold)) th_status th_fail_errno(const char *action, const char *name);
+
+/* How many failures and interrupts await th_settle, on any thread. */
+TH_API extern atomic_int th_unsettled;
+/* Makes this the thread whose calls th_settle fails while there is an interrupt. */
+TH_API void th_accept_interrupts(void);
+/* Raises or clears it, and gives what it was. Safe in a signal handler. */
+TH_API bool th_interrupt(bool on);
 
 #define TH_TRY(call)                 \
   do {                               \

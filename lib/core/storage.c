@@ -102,6 +102,13 @@ static bool reallocate(th_storage *storage, size_t capacity, size_t kept) {
   return true;
 }
 
+static th_status expect_unpinned(const th_storage *storage) {
+  return __atomic_load_n(&storage->pins, __ATOMIC_ACQUIRE) == 0
+             ? TH_OK
+             : th_fail(TH_BAD_ARGUMENT,
+                       "expected a storage that may move, got one whose memory is lent out");
+}
+
 th_status th_storage_resize(th_storage *storage, int64_t size) {
   if (size == storage->size) {
     return TH_OK;
@@ -113,6 +120,7 @@ th_status th_storage_resize(th_storage *storage, int64_t size) {
                    "size: expected %" PRId64 " for a storage that cannot be resized, got %" PRId64,
                    storage->size, size);
   }
+  TH_TRY(expect_unpinned(storage));
   if (bytes > storage->capacity) {
     /* Headroom keeps a run of small growths linear in time. */
     const size_t roomy = storage->capacity + storage->capacity / 2;
@@ -213,6 +221,18 @@ void th_storage_release(th_storage *storage) {
   }
 }
 
+void th_storage_pin(th_storage *storage) {
+  th_storage_retain(storage);
+  __atomic_fetch_add(&(storage->parent != NULL ? storage->parent : storage)->pins, 1,
+                     __ATOMIC_ACQ_REL);
+}
+
+void th_storage_unpin(th_storage *storage) {
+  __atomic_fetch_sub(&(storage->parent != NULL ? storage->parent : storage)->pins, 1,
+                     __ATOMIC_ACQ_REL);
+  th_storage_release(storage);
+}
+
 int64_t th_storage_size(const th_storage *storage) { return storage->size; }
 
 void *th_storage_data(const th_storage *storage) { return storage->data; }
@@ -256,6 +276,8 @@ th_status th_storage_swap(th_storage *one, th_storage *other) {
   if (one->parent != NULL || other->parent != NULL) {
     return th_fail(TH_BAD_ARGUMENT, "expected storages with memory of their own, got a window");
   }
+  TH_TRY(expect_unpinned(one));
+  TH_TRY(expect_unpinned(other));
   const th_storage held = *one;
   take_memory(one, other);
   take_memory(other, &held);

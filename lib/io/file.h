@@ -39,12 +39,13 @@ struct th_file {
       char *temporary;   /* For a replacement, the file being written, */
       char *destination; /* and the one whose place it takes. */
     } disk;
+    void *state; /* Of a medium that a Lua package supplies. */
   };
   char name[]; /* For messages. */
 };
 
 /* A file with default options, whose medium is yet to be filled in. */
-th_status th_file_new(th_file **file, const char *name, th_access access);
+TH_API th_status th_file_new(th_file **file, const char *name, th_access access);
 /* Fails unless the file is open, for `access` if that is not 0. */
 th_status th_file_expect(const th_file *file, int access);
 

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <th.h>
 
+#include "core/status.h"
 #include "memory.h"
 
 #define TH_LUA_API static inline
@@ -54,20 +55,25 @@ static inline int64_t position_from(double number) {
 }
 
 /* One call reads or writes an element. NaN or false sends Lua to the general path, which tells a
- * slice from a real NaN from an error. */
+ * slice from a real NaN from an error. So does an interrupt, to end a compiled loop. */
+
+static inline bool is_plain_access(const th_tensor *tensor, int rank) {
+  return tensor->rank == rank && atomic_load_explicit(&th_unsettled, memory_order_relaxed) == 0;
+}
 
 TH_LUA_API double th_lua_peek_at(const th_tensor *tensor, int rank, double i, double j, double k,
                                  double l) {
   double value = NAN;
   const int64_t at[] = {position_from(i), position_from(j), position_from(k), position_from(l)};
-  const bool found = tensor->rank == rank && th_tensor_get(&value, tensor, rank, at) == TH_OK;
+  const bool found =
+      is_plain_access(tensor, rank) && th_tensor_get(&value, tensor, rank, at) == TH_OK;
   return found && !isnan(value) ? value : NAN;
 }
 
 TH_LUA_API bool th_lua_poke_at(th_tensor *tensor, int rank, double i, double j, double k, double l,
                                double value) {
   const int64_t at[] = {position_from(i), position_from(j), position_from(k), position_from(l)};
-  return tensor->rank == rank && th_tensor_put(tensor, rank, at, value) == TH_OK;
+  return is_plain_access(tensor, rank) && th_tensor_put(tensor, rank, at, value) == TH_OK;
 }
 
 TH_LUA_API double th_lua_peek(const th_tensor *tensor, double i) {

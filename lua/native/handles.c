@@ -112,6 +112,7 @@ static int finalise(lua_State *state) {
   *handle = class->placeholder;
   class->memory->new_handles -= class->memory->new_handles > 0;
   release(class, object);
+  th_lua_return_borrowed(state, class->memory);
   return 0;
 }
 

@@ -1,6 +1,7 @@
 /* torch.native: the little that the FFI cannot do, or cannot do portably. */
 #include <dlfcn.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
@@ -35,15 +36,26 @@ static int is_terminal(lua_State *state) {
   return 1;
 }
 
+/* terminalSize(): the columns and rows of standard output, if it knows them. */
+static int terminal_size(lua_State *state) {
+  struct winsize size;
+  if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col == 0 || size.ws_row == 0) {
+    return 0;
+  }
+  lua_pushinteger(state, size.ws_col);
+  lua_pushinteger(state, size.ws_row);
+  return 2;
+}
+
 int luaopen_torch_native(lua_State *state) {
-  static const luaL_Reg functions[] = {{"bind", th_lua_bind},
-                                       {"now", now},
-                                       {"times", times},
-                                       {"isTerminal", is_terminal},
-                                       {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"bind", th_lua_bind},           {"now", now}, {"times", times}, {"isTerminal", is_terminal},
+      {"terminalSize", terminal_size}, {NULL, NULL}};
   luaL_newlib(state, functions);
   th_lua_push_memory(state);
   lua_setfield(state, -2, "memory");
+  th_lua_push_borrowed(state);
+  lua_setfield(state, -2, "borrowed");
   Dl_info module;
   if (dladdr(functions, &module) == 0) {
     return luaL_error(state, "torch.native cannot find its own file");

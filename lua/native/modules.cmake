@@ -34,7 +34,8 @@ endfunction()
 
 # In place of a module whose libraries were not found, one that says which Debian packages have them.
 function(leave_out_module package needed)
-  set(notice "${package} was left out of this build. Install ${needed}, then the rock again.")
+  string(REPLACE "/" "." name ${package})
+  set(notice "${name} was left out of this build. Install ${needed}, then the rock again.")
   message(WARNING ${notice})
   set(folder ${TH_BUILT_MODULES}/${package})
   file(REMOVE ${folder}/native.so)

@@ -15,6 +15,10 @@ int th_lua_bind(lua_State *state);
 bool th_lua_lend(void *object, int tag);
 bool th_lua_reclaim(void *object, int tag);
 
+/* Calls, and forgets, the functions of torch.native.borrowed whose memory is no longer in use. */
+void th_lua_return_borrowed(lua_State *state, const void *memory);
+void th_lua_push_borrowed(lua_State *state);
+
 TH_API int luaopen_torch_native(lua_State *state);
 
 #endif

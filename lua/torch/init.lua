@@ -13,6 +13,7 @@ require('torch.tensor.indexing')
 require('torch.tensor.apply')
 require('torch.tensor.print')
 require('torch.tensor.pointers')
+require('torch.tensor.foreign')
 require('torch.tensor.devices')
 
 require('torch.maths.pointwise')

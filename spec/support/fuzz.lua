@@ -1,6 +1,7 @@
--- Feeds damaged .t7 files to the reader in safe mode, which must load them or raise its own error.
--- As a script it runs for a number of seconds: scripts/sanitized spec/support/fuzz.lua 600 [SEED]
+-- Feeds damaged files to the readers, which must load them or raise their own errors.
+-- As a script it runs for a number of seconds: scripts/sanitized spec/support/fuzz.lua 600 [SEED [FORMAT]]
 local Draw = require('spec.support.draw')
+local paths = require('paths')
 local system = require('spec.support.system')
 local torch = require('torch')
 
@@ -23,12 +24,27 @@ for name in ('plain tensors storages views cycles random unversioned cuda'):gmat
   end
 end
 samples[#samples + 1] = { 'binary', system.read('spec/fixtures/t7/cuda.t7') }
+for name in paths.iterfiles('spec/fixtures/exchange') do
+  samples[#samples + 1] = { paths.extname(name), system.read('spec/fixtures/exchange/' .. name) }
+end
+for _, text in ipairs({
+  'Title\n\n"a ""b""",c\r\n1.5,"2,000.5"\n,\n-3e2,nan\n',
+  'sep=;\nx;y\n1,5;2\n3;4,25\n',
+  '\255\254a\0\t\0b\0\n\0001\0\t\0002\0\n\0',
+}) do
+  samples[#samples + 1] = { 'csv', text }
+end
+samples[#samples + 1] = { 'idx', torch.serialize(torch.IntTensor(2, 3, 2):fill(7), 'idx') }
+table.sort(samples, function(a, b)
+  return a[1] .. a[2] < b[1] .. b[2]
+end)
 
 -- stylua: ignore
 local PIECES = {
   '\0', '\1', '\3', '\4', '\8', '\127', '\128', '\255', '\255\255\255\255', '\255\255\255\127', '\0\0\0\128',
   ('\255'):rep(8), ('\255'):rep(7) .. '\127', ('\0'):rep(7) .. '\64', '0', '1', '4', '9', '-', '\n', ' ',
   'nan', '1e999', '2147483647', '9223372036854775807', '4611686018427387904',
+  ',', ';', '"', '\t', '(', ')', '[', ']', '{', '}', 'null', 'True', '.', '\\',
 }
 
 local function damage(draw, bytes)
@@ -59,8 +75,11 @@ local function use(value, seen)
 end
 
 -- Gives a message if the reader misbehaves, and whether the file loaded.
-function fuzz.tryOne(draw)
-  local format, bytes = unpack(draw:pick(samples))
+function fuzz.tryOne(draw, only)
+  local format, bytes
+  repeat
+    format, bytes = unpack(draw:pick(samples))
+  until format == (only or format)
   for _ = 1, draw:integer(1, 3) do
     bytes = damage(draw, bytes)
   end
@@ -77,7 +96,7 @@ end
 if ... ~= 'spec.support.fuzz' then
   local timer, seed, tried, loaded = torch.Timer(), tonumber(arg[2]) or 1, 0, 0
   while timer:time().real < tonumber(arg[1]) do
-    local problem, ok = fuzz.tryOne(Draw.new(seed + tried))
+    local problem, ok = fuzz.tryOne(Draw.new(seed + tried), arg[3])
     assert(not problem, ('seed %d: %s'):format(seed + tried, problem))
     tried, loaded = tried + 1, loaded + (ok and 1 or 0)
   end

@@ -9,6 +9,9 @@ system.luajit = ('LD_PRELOAD=%s luajit'):format(os.getenv('LD_PRELOAD') or '')
 ffi.cdef('int unsetenv(const char *name);')
 ffi.C.unsetenv('LD_PRELOAD')
 
+system.th = system.luajit .. ' ' .. paths.concat('bin/th')
+system.t7 = system.luajit .. ' ' .. paths.concat('bin/t7')
+
 function system.quote(text)
   return "'" .. text:gsub("'", [['\'']]) .. "'"
 end

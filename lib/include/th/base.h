@@ -24,6 +24,7 @@ typedef enum th_status {
   TH_IO_ERROR,
   TH_NUMERICAL_ERROR,
   TH_UNSUPPORTED,
+  TH_INTERRUPTED, /* Only from th_settle. */
 } th_status;
 
 /* The message of this thread's last failure. */

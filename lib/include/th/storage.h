@@ -40,6 +40,7 @@ struct th_storage {
   th_storage *previous; /* so that the windows can follow when the memory moves. */
   int64_t window_offset;
   int64_t window_size;
+  int pins;
 };
 
 /* Each constructor stores one reference in `*storage`, and only when it succeeds. */
@@ -64,6 +65,11 @@ TH_API th_status th_storage_wrap(th_storage **storage, th_type type, const th_de
 TH_API void th_storage_retain(th_storage *storage);
 /* Accepts NULL. */
 TH_API void th_storage_release(th_storage *storage);
+
+/* Like retain and release, for code that keeps the address of the elements: while a storage is
+ * pinned, it cannot be resized or swapped. */
+TH_API void th_storage_pin(th_storage *storage);
+TH_API void th_storage_unpin(th_storage *storage);
 
 TH_API int64_t th_storage_size(const th_storage *storage);
 /* Stale after any call that resizes the storage. */

@@ -17,13 +17,16 @@ Reader.__index = Reader
 
 ---The reader of a file. A class's `read` method may be the first to need it.
 ---@param file torch.File
+---@param kind? table A subclass for a new one.
 ---@return torch.Reader
-function Reader.of(file)
+function Reader.of(file, kind)
   local state, name = streams.states[file], 'File:readObject'
   if not state.reader then
     local buffer = lists.newStorage(name, types.all.Char, 0)
-    state.reader =
-      setmetatable({ name = name, depth = 0, seen = {}, upvalues = {}, buffer = buffer }, Reader)
+    state.reader = setmetatable(
+      { name = name, depth = 0, seen = {}, upvalues = {}, buffer = buffer },
+      kind or Reader
+    )
   end
   return state.reader
 end
@@ -133,7 +136,7 @@ function Reader:instance(file, id)
   local name = self:text(file)
   local version = tonumber(name:match('^V (.*)$'))
   name = version and self:text(file) or name
-  local class = Reader.classNamed(name) or {}
+  local class = self.classNamed(name) or {}
   local factory = rawget(class, '__factory')
   self:expect(factory, file, 'a class that is defined and can be loaded', name)
   local object = self:remember(file, id, factory())
@@ -188,7 +191,8 @@ end
 local OTHER_FORMATS = {
   ['^%d[\r\n]'] = "an ascii file: give the format 'ascii'",
   ['^\031\139'] = 'a gzip file: unpack it',
-  ['^PK\003\004'] = 'a zip archive',
+  ['^PK\003\004'] = "a zip archive: if it is NumPy's, give the format 'npz'",
+  ['^\147NUM'] = "an array of NumPy: give the format 'npy'",
 }
 
 ---@param file torch.File

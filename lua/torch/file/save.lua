@@ -6,6 +6,7 @@ local check = require('torch.check')
 local declare = require('torch.binding.declare')
 local errors = require('torch.binding.errors')
 local format = require('torch.file.format')
+local formats = require('torch.exchange.formats')
 local p = require('torch.binding.parameters')
 local streams = require('torch.file.streams')
 local torch = require('torch.public')
@@ -16,22 +17,52 @@ declare.topic('Saving and loading')
 ---@field format? string
 ---@field referenced? boolean
 ---@field safe? boolean
+---@field [string] any Those of another tool's format.
 
-local FORMATS = { binary = true, ascii = true, b32 = true, b64 = true }
+local ENCODINGS = { binary = true, ascii = true, b32 = true, b64 = true }
 local OPTION_TYPES = { format = 'string', referenced = 'boolean', safe = 'boolean' }
 
 ---A misspelt `safe` must not pass for a default.
 ---@param name string
----@param options torch.SaveOptions
+---@param given torch.SaveOptions
+---@param implied? fun(path: string): string? The format, if none is given.
+---@param path? string
 ---@return torch.SaveOptions
-local function checked(name, options)
-  for key, value in pairs(options) do
-    check.that(OPTION_TYPES[key], name, 'options', 'the keys format, referenced and safe', key)
-    check.that(type(value) == OPTION_TYPES[key], name, key, 'a ' .. OPTION_TYPES[key], value)
+local function checked(name, given, implied, path)
+  local options = {
+    format = given.format or implied and implied(path --[[@as string]]) or 'binary',
+  }
+  local foreign = formats.named(options.format)
+  local expected =
+    "'binary', 'ascii', 'b32', 'b64', 'npy', 'npz', 'safetensors', 'csv', 'tsv' or 'idx'"
+  check.that(foreign or ENCODINGS[options.format], name, 'format', expected, options.format)
+  local own = foreign and foreign.options or {}
+  for key, value in pairs(given) do
+    local kinds = OPTION_TYPES[key] or own[key]
+    if not kinds then
+      local keys = {}
+      for known in pairs(own) do
+        keys[#keys + 1] = known .. ', '
+      end
+      table.sort(keys)
+      check.that(
+        false,
+        name,
+        'options',
+        ('the keys %sformat, referenced and safe'):format(table.concat(keys)),
+        key
+      )
+    end
+    check.that(kinds:find(type(value)), name, key, 'a ' .. kinds:gsub('|', ' or '), value)
+    options[key] = value
   end
-  local expected = "'binary', 'ascii', 'b32' or 'b64'"
-  check.that(FORMATS[options.format or 'binary'], name, 'format', expected, options.format)
   return options
+end
+
+---@param ... any
+---@return torch.Transfer
+local function newTransfer(...)
+  return require('torch.exchange.Transfer').new(...)
 end
 
 ---Runs `transfer` on a file, which is gone afterwards, whatever happens.
@@ -56,7 +87,12 @@ end
 ---@param options torch.SaveOptions
 local function write(name, file, object, options)
   using(file, options, function()
-    Writer.writeTo(file, object, nil, nil, name)
+    local foreign = formats.named(options.format)
+    if foreign then
+      foreign.write(newTransfer(name, file, options), object)
+    else
+      Writer.writeTo(file, object, nil, nil, name)
+    end
     -- A class's own method may have made the file quiet, or caught an error.
     check.that(
       not streams.states[file].failed,
@@ -74,18 +110,28 @@ end
 ---@param name string
 ---@param file torch.File
 ---@param options torch.SaveOptions
----@return any
+---@return any ...
 local function read(name, file, options)
-  return using(file, options, function()
-    return Reader.readFrom(file, name)
+  local foreign = formats.named(options.format)
+  local results = using(file, options, function()
+    if not foreign then
+      return { (Reader.readFrom(file, name)) }
+    end
+    local transfer = newTransfer(name, file, options)
+    local values = { foreign.read(transfer) }
+    if C.th_file_is_open(file) then
+      transfer:close()
+    end
+    return values
   end)
+  return unpack(results, 1, math.max(1, #results))
 end
 
 ---@param file torch.File
 ---@param path string
 ---@return integer status
-local function openReplacement(file, path)
-  return C.th_file_open_replacement(file, path)
+local function openGzipped(file, path)
+  return require('torch.exchange.archives').th_gzip_open(file, path)
 end
 
 ---Declares a function that takes a format and the choice of references, or a table of options.
@@ -93,18 +139,23 @@ end
 ---@param doc string
 ---@param leading torch.Parameter[] One or two.
 ---@param run fun(name: string, options: torch.SaveOptions, first: any, second: any): any
-local function declareTransfer(key, doc, leading, run)
+---@param implied? fun(path: string): string?
+local function declareTransfer(key, doc, leading, run, implied)
   local name, count = 'torch.' .. key, #leading
   local positional, tabled = { unpack(leading) }, { unpack(leading) }
   positional[count + 1], positional[count + 2] =
-    p.string('format', 'binary'), p.boolean('referenced', true)
+    p.optional(p.string('format')), p.boolean('referenced', true)
   tabled[count + 1] = p.table('options')
   function positional.run(...)
     local chosen, referenced = select(count + 1, ...)
-    return run(name, checked(name, { format = chosen, referenced = referenced }), ...)
+    return run(
+      name,
+      checked(name, { format = chosen, referenced = referenced }, implied, (...)),
+      ...
+    )
   end
   function tabled.run(...)
-    return run(name, checked(name, (select(count + 1, ...))), ...)
+    return run(name, checked(name, select(count + 1, ...), implied, (...)), ...)
   end
   declare.func(key, { doc = doc, lenient = true, positional, tabled })
 end
@@ -112,11 +163,13 @@ end
 local path, object = p.path('path'), p.optional(p.value('object'))
 
 local function save(name, options, target, value)
-  write(name, streams.open(streams.DiskFile, openReplacement, target, 'w', name), value, options)
+  write(name, streams.replacing(name, target), value, options)
 end
 
 local function load(name, options, source)
-  return read(name, streams.open(streams.DiskFile, C.th_file_open, source, 'r', name), options)
+  local foreign = formats.named(options.format)
+  local open = foreign and foreign.mayBeGzipped and openGzipped or C.th_file_open
+  return read(name, streams.open(streams.DiskFile, open, source, 'r', name), options)
 end
 
 local function serializeToStorage(name, options, value)
@@ -137,19 +190,24 @@ end
 
 declareTransfer(
   'save',
-  "Writes an object in the format 'binary', 'ascii', 'b32' or 'b64'. A regular file is replaced only "
-    .. 'once the new one is complete. The options are `format` and `referenced`.',
+  "Writes an object in the format 'binary', 'ascii', 'b32' or 'b64', with the option `referenced`, or "
+    .. "in [another tool's](exchange.md): 'npy', 'npz', 'safetensors', 'csv', 'tsv' or 'idx'. The extension "
+    .. "chooses the first three of those, and otherwise it is 'binary'. A regular file is replaced only "
+    .. 'once the new one is complete.',
   { path, object },
-  save
+  save,
+  formats.forSaving
 )
 declareTransfer(
   'load',
-  'Reads what `torch.save` wrote. The option `safe = true` refuses a file that holds functions.',
+  'Reads any of the formats of `torch.save`, by default as the name suggests. The option `safe = true` '
+    .. 'refuses a file that holds functions.',
   { path },
-  load
+  load,
+  formats.forLoading
 )
-declareTransfer('saveobj', 'The same as `torch.save`.', { path, object }, save)
-declareTransfer('loadobj', 'The same as `torch.load`.', { path }, load)
+declareTransfer('saveobj', 'The same as `torch.save`.', { path, object }, save, formats.forSaving)
+declareTransfer('loadobj', 'The same as `torch.load`.', { path }, load, formats.forLoading)
 
 declareTransfer('serialize', '`torch.save` into a string.', { object }, function(...)
   return serializeToStorage(...):string()

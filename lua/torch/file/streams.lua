@@ -57,6 +57,16 @@ function streams.open(class, open, source, mode, caller)
   return file
 end
 
+---A file that takes the place of `path` only if it is closed.
+---@param caller string
+---@param path string
+---@return torch.File
+function streams.replacing(caller, path)
+  return streams.open(streams.DiskFile, function(file)
+    return C.th_file_open_replacement(file, path)
+  end, path, 'w', caller)
+end
+
 ---Calls the library on a file. A fault of the medium marks the file, and raises unless it is quiet.
 ---@param name string
 ---@param file torch.File

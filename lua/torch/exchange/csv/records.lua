@@ -1,0 +1,67 @@
+---Splits delimited text into rows of cells.
+local QUOTE, NEWLINE = ('"\n'):byte(1, 2)
+
+---@param text string
+---@param opening integer
+---@return string? content, integer after
+local function quotedAt(text, opening)
+  local closing = text:find('"', opening + 1, true)
+  while closing and text:byte(closing + 1) == QUOTE do
+    closing = text:find('"', closing + 2, true)
+  end
+  return closing and text:sub(opening + 1, closing - 1):gsub('""', '"') or nil, (closing or 0) + 1
+end
+
+---@param cell string
+---@return string
+local function trimmed(cell)
+  if cell == '' or (cell:byte() > 32 and cell:byte(-1) > 32) then
+    return cell
+  end
+  local first = cell:find('%S')
+  return first and cell:match('^.*%S', first) or ''
+end
+
+---Iterates over the rows that have any content. A quote that never closes is an ordinary character.
+---@param text string Every line of it ends in a plain newline.
+---@param separator string One character. A space stands for any run of blanks.
+---@param skipped integer The lines to pass over.
+---@return fun(): string[]?, integer, integer next Trimmed cells, their line, and the last that is not empty.
+return function(text, separator, skipped)
+  local at, line = 1, 0
+  local isBlank = separator == ' '
+  local ending = isBlank and '[ \t\n]' or ('[%s\n]'):format(separator:gsub('%p', '%%%0'))
+  local content = isBlank and '[^ \t]' or '[^ ]'
+  while line < skipped and at <= #text do
+    at, line = text:find('\n', at, true) + 1, line + 1
+  end
+
+  local function readRow()
+    local cells, filled = {}, 0
+    repeat
+      at = text:byte(at) <= 32 and text:find(content, at) or at
+      local quoted, after = nil, at
+      if text:byte(at) == QUOTE then
+        quoted, after = quotedAt(text, at)
+        line = line + select(2, (quoted or ''):gsub('\n', ''))
+      end
+      after = quoted and after or at
+      local stop = text:find(ending, after)
+      local cell = trimmed(quoted and quoted .. text:sub(after, stop - 1) or text:sub(at, stop - 1))
+      cells[#cells + 1], at = cell, stop + 1
+      filled = cell ~= '' and #cells or filled
+    until text:byte(stop) == NEWLINE
+    return cells, filled
+  end
+
+  return function()
+    while at <= #text do
+      line = line + 1
+      local first, cells, filled = line, readRow()
+      if filled > 0 then
+        return cells, first, filled
+      end
+    end
+    return nil, line, 0
+  end
+end
