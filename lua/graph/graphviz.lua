@@ -2,22 +2,11 @@
 local check = require('torch.check')
 local errors = require('torch.binding.errors')
 local graph = require('graph.public')
+local shell = require('torch.tools.shell')
 local torch = require('torch')
+local write = require('torch.file.whole').write
 
----@param name string
----@param path string
----@param text string
-local function write(name, path, text)
-  local file, problem = io.open(path, 'wb')
-  local ok = nil ---@type any
-  if file then
-    ok, problem = file:write(text)
-    ok = file:close() and ok
-  end
-  return ok or errors.raise(name, 'cannot write %s', problem or path)
-end
-
----Only a temporary name and two checked words reach the shell.
+---Only two checked words reach the shell.
 ---@param name string
 ---@param text string
 ---@param algorithm? string
@@ -39,14 +28,8 @@ local function render(name, text, algorithm, format)
     "an extension that names one of Graphviz's formats",
     format
   )
-  local source = os.tmpname()
-  write(name, source, text)
-  local program = assert(io.popen(('dot -K%s -T%s %s'):format(algorithm, format, source)))
-  local result = program:read('*a')
-  program:close()
-  os.remove(source)
-  return result ~= '' and result
-    or errors.raise(name, 'Graphviz gave nothing: is its program dot installed?')
+  local result, said = shell.filter(('dot -K%s -T%s'):format(algorithm, format), text)
+  return result or errors.raise(name, "Graphviz's program dot failed: %s", said:match('[^\n]*'))
 end
 
 ---Writes `basename.dot` and `basename.svg`; without a name, to a temporary place that it prints.
@@ -55,6 +38,13 @@ end
 ---@param basename? string
 function graph.dot(whole, title, basename)
   local text, base = whole:todot(title), basename or require('paths').tmpname()
+  check.that(
+    type(base) == 'string' and not base:find('%z'),
+    'graph.dot',
+    'basename',
+    'a path',
+    base
+  )
   write('graph.dot', base .. '.dot', text)
   write('graph.dot', base .. '.svg', render('graph.dot', text, 'dot', 'svg'))
   if not basename then

@@ -8,11 +8,14 @@ local torch = require('torch')
 
 local NAME = 'optim.Logger'
 
+---@type table<optim.Logger, gnuplot.Figure>
+local windows = setmetatable({}, { __mode = 'k' })
+
 declare.describe(
   NAME,
   'Writes a line for each `add(list)` or `add{name = value}`, under a header from `setNames(list)` or the first '
-    .. 'keys, and gathers the values in `symbols`. `plot(names...)` has the gnuplot program draw them into '
-    .. '`filename.eps`, as set by `style{name = "-" or "+" or "+-" or "."}`, `setlogscale(on)` and `plotRawCmd`.',
+    .. 'keys, and gathers the values in `symbols`. `plot(names...)` draws them into `filename.eps` and, '
+    .. 'until `display(false)`, in a window or on the terminal, as set by `style{name = "-" or "+" or "+-" or "."}`, `setlogscale(on)` and `plotRawCmd`.',
   NAME .. '([filename], [timestamp])'
 )
 
@@ -118,53 +121,53 @@ function Logger:display(on)
   self.showPlot = on
 end
 
-local DRAWN_WITH = {
-  ['-'] = 'lines',
-  ['+'] = 'points',
-  ['+-'] = 'linespoints',
-  ['.'] = 'dots',
-  ['~'] = 'lines smooth csplines',
-  ['|'] = 'boxes',
-}
+---@param self optim.Logger
+---@param names any[]
+---@return table[] curves As `gnuplot.plot` takes them.
+local function curvesOf(self, names)
+  local curves = {}
+  for _, name in ipairs(names) do
+    local key = self.idx[name] or name
+    check.that(self.symbols[key], NAME, 'names', 'those of columns', name)
+    local values = {}
+    for i, value in ipairs(self.symbols[key]) do
+      values[i] = tonumber(value) or 0 / 0
+    end
+    for _, style in ipairs(type(self.symbols[key][1]) == 'number' and self.styles[key] or {}) do
+      curves[#curves + 1] = { tostring(self.names[key]), torch.DoubleTensor(values), style }
+    end
+  end
+  return curves
+end
 
----In single quotes gnuplot substitutes nothing.
----@param text any
----@return string
-local function quoted(text)
-  return "'" .. tostring(text):gsub('%c', ' '):gsub("'", "''") .. "'"
+---@param self optim.Logger
+---@param curves table[]
+---@param figure gnuplot.Figure
+local function draw(self, curves, figure)
+  figure.settings = {}
+  figure:set('grid', 'set grid')
+  figure:set('logscale', self.logscale and 'set logscale y' or '')
+  figure:set('raw', self.plotRawCmd or '')
+  figure:draw('Logger:plot', require('gnuplot.curves').plot('Logger:plot', curves))
+  figure:flush('Logger:plot')
 end
 
 ---@param ... any The columns to draw; by default all.
 function Logger:plot(...)
-  local curves, data = {}, {}
-  for _, name in ipairs(... and { ... } or self.columns or {}) do
-    local key = self.idx[name] or name
-    local values = check.that(self.symbols[key], NAME, 'names', 'those of columns', name)
-      and self.symbols[key]
-    for _, style in ipairs(type(values[1]) == 'number' and self.styles[key] or {}) do
-      curves[#curves + 1] = ("'-' using ($0 + 1):1 title %s noenhanced with %s"):format(
-        quoted(self.names[key]),
-        DRAWN_WITH[style] or 'points'
-      )
-      for _, value in ipairs(values) do
-        data[#data + 1] = tonumber(value) or 'NaN'
-      end
-      data[#data + 1] = 'e'
+  local curves = curvesOf(self, ... and { ... } or self.columns or {})
+  local Figure, screen = require('gnuplot.Figure'), require('gnuplot.screen')
+  -- A picture that cannot be drawn is not worth the training run.
+  local ok, problem = pcall(function()
+    if curves[1] and self.epsfile then
+      draw(self, curves, Figure.new(self.epsfile, 'eps'))
     end
+    -- One in characters at every step would bury a redirected log.
+    if curves[1] and self.showPlot and (torch.isatty(io.stdout) or screen.hasWindows()) then
+      windows[self] = windows[self] or Figure.new()
+      draw(self, curves, windows[self])
+    end
+  end)
+  if not ok then
+    io.stderr:write(tostring(problem), '\n')
   end
-  if not (curves[1] and self.epsfile) then
-    return
-  end
-  local script = {
-    'set terminal postscript eps color',
-    'set output ' .. quoted('./' .. self.epsfile):gsub("^'%.//", "'/"),
-    'set grid',
-  }
-  script[#script + 1] = self.logscale and 'set logscale y' or nil
-  script[#script + 1] = self.plotRawCmd
-  script[#script + 1] = 'plot ' .. table.concat(curves, ', ') .. '\n' .. table.concat(data, '\n')
-  -- Without the program, `cat` takes the script, so that the pipe does not break.
-  local program = assert(io.popen('gnuplot; cat >/dev/null', 'w'))
-  program:write(table.concat(script, '\n'), '\n')
-  program:close()
 end

@@ -3,6 +3,7 @@ local check = require('torch.check')
 local errors = require('torch.binding.errors')
 local ffi = require('ffi')
 local paths = require('paths')
+local shell = require('torch.tools.shell')
 errors.addPackage('sys')
 
 ---@class sys
@@ -60,8 +61,8 @@ sys.fexecute = sys.execute
 
 for name, flags in pairs({ ls = '', ll = '-l', la = '-a', lla = '-la' }) do
   sys[name] = function(folder)
-    local quoted = check.string('sys.' .. name, 'folder', folder or '.'):gsub("'", [['\'']])
-    return sys.execute(("ls %s -- '%s'"):format(flags, quoted))
+    local quoted = shell.quote(check.string('sys.' .. name, 'folder', folder or '.'))
+    return sys.execute(('ls %s -- %s'):format(flags, quoted))
   end
 end
 
