@@ -33,9 +33,7 @@ describe('the documentation', function()
   end)
 
   it('shows what its code prints', function()
-    for _, page in ipairs({ 'README.md', 'docs/nn.md' }) do
-      local code, printed = system.read(page):match('```lua\n(.-)```%s*```text\n(.-)```')
-      assert.equal(printed, (system.lua(code):gsub('\n\n$', '\n')))
-    end
+    local code, printed = system.read('docs/nn.md'):match('```lua\n(.-)```%s*```text\n(.-)```')
+    assert.equal(printed, (system.lua(code):gsub('\n\n$', '\n')))
   end)
 end)

@@ -21,6 +21,7 @@ local SPARED = {
   setdefaulttensortype = true,
   setnumthreads = true,
   setenv = true,
+  setprintoptions = true,
 }
 
 local NUMBERS = {

@@ -1,0 +1,67 @@
+---A `require` that also takes a path from the calling file.
+local errors = require('torch.binding.errors')
+local paths = require('paths')
+
+local plainRequire = require
+
+---The folders of the files that are loading, for a caller that a tail call has removed.
+local folders = {}
+
+---@return string
+local function callersFolder()
+  local frame = debug.getinfo(3, 'S')
+  local script = frame and not errors.packageOf(frame.source) and frame.source:match('^@(.*)')
+  return script and paths.dirname(script) or folders[#folders] or '.'
+end
+
+---@param folder string
+---@param name string
+---@return string? path
+local function find(folder, name)
+  local base = paths.concat(folder, name)
+  for _, path in ipairs({ base .. '.lua', base .. '/init.lua', base:match('^.*%.lua$') }) do
+    if paths.filep(path) then
+      return path
+    end
+  end
+end
+
+---@param path string
+---@param name string
+---@return any
+local function loadOnce(path, name)
+  if package.loaded[path] == nil then
+    local chunk, problem = loadfile(path)
+    local depth = #folders + 1
+    folders[depth] = paths.dirname(path)
+    local result = (chunk or error(problem, 0))(name)
+    for i = #folders, depth, -1 do
+      folders[i] = nil
+    end
+    package.loaded[path] = result == nil or result
+  end
+  return package.loaded[path]
+end
+
+---@param name string
+---@return boolean
+local function isInstalled(name)
+  return not name:find('^%.')
+    and (
+        package.loaded[name]
+        or package.preload[name]
+        or package.searchpath(name, package.path)
+        or package.searchpath(name, package.cpath)
+      )
+      ~= nil
+end
+
+---@param name string
+---@return any
+return function(name)
+  local path = type(name) == 'string' and not isInstalled(name) and find(callersFolder(), name)
+  if path then
+    return (loadOnce(path, name))
+  end
+  return plainRequire(name)
+end
