@@ -134,7 +134,7 @@ local function misuse(call, firstArgument, draw)
   local before = stateOf(arguments, count)
   local ok, problem = pcall(call, unpack(arguments, 1, count))
   if not ok then
-    assert.not_matches('lua/torch/[%w/]+%.lua:%d+:', problem)
+    assert.not_matches('lua/[%w/]+%.lua:%d+:', problem)
     assert.not_matches('^%[torch%]', problem)
     for i, state in ipairs(stateOf(arguments, count)) do
       assert.equal(before[i] or state, state, problem)
@@ -149,6 +149,7 @@ local HOLDERS = {
   Storage = { torch.getmetatable('torch.CharStorage'), function(_, kind) return torch[kind .. 'Storage']({ 1, 2 }) end },
   File = { torch.getmetatable('torch.File'), function() return torch.MemoryFile(torch.CharStorage():string('1 2\n\0')) end },
   Generator = { torch.getmetatable('torch.Generator'), torch.Generator },
+  image = { require('image'), awkwardTensor },
   Timer = { torch.getmetatable('torch.Timer'), torch.Timer },
 }
 
@@ -161,6 +162,7 @@ describe('misuse', function()
         (type(call) == 'function' or tostring(name):find('Tensor$'))
         and not SPARED[name]
         and not isStorageConstructor
+        and not (title == 'image' and (name:find('^save') or name == 'display'))
       then
         it(('of %s %s only raises'):format(title, name), function()
           for seed = FIRST_SEED, FIRST_SEED + CALLS - 1 do

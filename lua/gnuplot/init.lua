@@ -35,20 +35,7 @@ local function currentFigure()
   return figures[current] or figures[choose()]
 end
 
----Each `run` gets the function's name before its arguments.
----@param key string
----@param doc string
----@param ... torch.Overload
-local function define(key, doc, ...)
-  local name, overloads = 'gnuplot.' .. key, { doc = doc, lenient = true, ... }
-  for _, overload in ipairs(overloads) do
-    local run = overload.run --[[@as function]]
-    overload.run = function(...)
-      return run(name, ...)
-    end
-  end
-  declare.into({ gnuplot }, key, name, overloads)
-end
+local define = require('torch.binding.definer')(gnuplot, 'gnuplot.')
 
 ---@param make fun(name: string, ...: any): gnuplot.Plot
 ---@return fun(name: string, ...: any)

@@ -7,7 +7,7 @@ local torch = require('torch')
 
 -- These print, define classes, or need nn as it is without nngraph. Each gets a process of its own.
 local function isIsolated(group)
-  return group:find('^nn_') or group == 'public_files' or group == 'sys'
+  return group:find('^nn_') or group == 'public_files' or group == 'sys' or group == 'image'
 end
 
 local function runIsolated(group)

@@ -1,6 +1,7 @@
 -- Feeds damaged files to the readers, which must load them or raise their own errors.
 -- As a script it runs for a number of seconds: scripts/sanitized spec/support/fuzz.lua 600 [SEED [FORMAT]]
 local Draw = require('spec.support.draw')
+local image = require('image')
 local paths = require('paths')
 local system = require('spec.support.system')
 local torch = require('torch')
@@ -35,6 +36,9 @@ for _, text in ipairs({
   samples[#samples + 1] = { 'csv', text }
 end
 samples[#samples + 1] = { 'idx', torch.serialize(torch.IntTensor(2, 3, 2):fill(7), 'idx') }
+for name in paths.iterfiles('spec/fixtures/images') do
+  samples[#samples + 1] = { 'image', system.read('spec/fixtures/images/' .. name) }
+end
 table.sort(samples, function(a, b)
   return a[1] .. a[2] < b[1] .. b[2]
 end)
@@ -83,12 +87,16 @@ function fuzz.tryOne(draw, only)
   for _ = 1, draw:integer(1, 3) do
     bytes = damage(draw, bytes)
   end
-  local ok, value = pcall(torch.deserialize, bytes, { format = format, safe = true })
+  local ok, value = pcall(function()
+    return format == 'image' and image.decompress(torch.fromString(bytes))
+      or torch.deserialize(bytes, { format = format, safe = true })
+  end)
   if ok then
     local used, problem = pcall(use, value, {})
     return not used and problem or nil, true
   end
   local expected = value:find('torch.deserialize: ', 1, true)
+    or value:find('image.decompress: ', 1, true)
     or value:find('torch.setRNGState: ', 1, true)
   return not expected and value or nil, false
 end

@@ -26,7 +26,7 @@ end
 function whole.read(name, path, limit)
   local file = streams.open(streams.DiskFile, C.th_file_open, path, 'r', name)
   local size, bytes = C.th_file_remaining(file), lists.newStorage(name, types.all.Char, 0)
-  finish(name, file, size > limit and 0 or C.th_file_read_text(file, bytes, false))
+  finish(name, file, (size == 0 or size > limit) and 0 or C.th_file_read_text(file, bytes, false))
   if math.max(size, #bytes) > limit then
     errors.raise(name, '%s: expected at most %.0f bytes, got more', path, limit)
   end

@@ -1,0 +1,147 @@
+---Pictures laid out, and drawn in the terminal.
+local check = require('torch.check')
+local define = require('image.define')
+local image = require('image.public')
+local pictures = require('image.pictures')
+local terminal = require('torch.tools.terminal')
+local torch = require('torch')
+
+---@param x torch.Tensor It is changed.
+---@param least? number
+---@param most? number
+---@param isSymmetric boolean
+---@param saturates boolean
+---@return torch.Tensor
+local function stretch(x, least, most, isSymmetric, saturates)
+  local reach = isSymmetric and math.max(math.abs(x:min()), math.abs(x:max()))
+  least, most = least or reach and -reach or x:min(), most or reach or x:max()
+  x:csub(least):div(most ~= least and most - least or 1)
+  return saturates and x:clamp(0, 1) or x
+end
+
+-- stylua: ignore
+define.named('minmax', 'Maps `min` to 0 and `max` to 1. They default to the extremes, or with `symm` to the largest magnitude.', {
+  { 'tensor', 'Tensor', false }, { 'min', 'number' }, { 'max', 'number' }, { 'symm', 'boolean', false },
+  { 'inplace', 'boolean', false }, { 'saturate', 'boolean', false }, { 'tensorOut', 'Tensor' },
+}, function(name, given)
+  local x = given.tensor
+  check.that(x:dim() > 0, name, 'tensor', 'one with elements', x)
+  local result = given.inplace and x or (given.tensorOut or x.new()):resize(x:size()):copy(x)
+  return stretch(result, given.min or nil, given.max or nil, given.symm, given.saturate)
+end)
+
+---@param name string
+---@param input any
+---@return torch.Tensor copy Of the default type.
+local function packed(name, input)
+  if torch.isTensor(input) then
+    return torch.Tensor():resize(input:size()):copy(input)
+  end
+  local first = type(input) == 'table' and input[1]
+  check.that(torch.isTensor(first), name, 'input', 'a tensor or a list of pictures', input)
+  local all = torch.Tensor(#input, unpack(pictures.planes(name, first, 'input'):size():totable()))
+  for i, picture in ipairs(input) do
+    local isAlike = torch.isTensor(picture)
+      and pictures.planes(name, picture, 'input'):isSameSizeAs(all[1]:typeAs(picture))
+    all[i]:copy(check.that(isAlike, name, 'input', 'pictures of one size', picture))
+  end
+  return all
+end
+
+---@param name string
+---@param given table
+---@return torch.Tensor
+local function layOut(name, given)
+  local all, padding = packed(name, given.input), math.floor(given.padding)
+  local function stretched(x)
+    return stretch(x, given.min or nil, given.max or nil, given.symmetric, given.saturate)
+  end
+  local rank = all:dim()
+  local channels = rank > 2 and all:size(rank - 2)
+  local isPicture = channels == 1 or channels == 3
+  check.that(
+    rank == 2 or rank == 3 or (rank == 4 and isPicture),
+    name,
+    'input',
+    'pictures of 1 or 3 channels',
+    all
+  )
+  check.that(given.nrow >= 1, name, 'nrow', 'a number from 1', given.nrow)
+  check.that(padding >= 0, name, 'padding', 'a number from 0', given.padding)
+  if rank == 2 or (rank == 3 and isPicture) then
+    return stretched(all)
+  end
+  local cells = rank == 3 and all:unsqueeze(2) or all
+  local count, _, height, width = unpack(cells:size():totable())
+  for i = 1, given.scaleeach and count or 0 do
+    stretched(cells[i])
+  end
+  local across, inset = math.floor(math.min(given.nrow, count)), math.floor(padding / 2) + 1
+  local grid = all
+    .new(cells:size(2), math.ceil(count / across) * (height + padding), across * (width + padding))
+    :fill(all:max())
+  for i = 0, count - 1 do
+    grid
+      :narrow(2, math.floor(i / across) * (height + padding) + inset, height)
+      :narrow(3, i % across * (width + padding) + inset, width)
+      :copy(cells[i + 1])
+  end
+  grid = given.scaleeach and grid or stretched(grid)
+  return rank == 3 and grid[1] or grid
+end
+
+local PADDING, NROW, EACH =
+  { 'padding', 'number', 0 }, { 'nrow', 'number', 6 }, { 'scaleeach', 'boolean', false }
+local MIN, MAX = { 'min', 'number' }, { 'max', 'number' }
+local SYMMETRIC, SATURATE = { 'symmetric', 'boolean', false }, { 'saturate', 'boolean', true }
+
+define.named(
+  'toDisplayTensor',
+  'One picture, or a grid of a list or a batch of them with `nrow` to a row, through `minmax`.',
+  { { 'input', 'any', false }, PADDING, NROW, EACH, MIN, MAX, SYMMETRIC, SATURATE },
+  layOut
+)
+
+---Each character shows two pixels, one above the other.
+---@param planes torch.Tensor Bytes.
+---@param y integer
+---@param x integer
+---@return string
+local function colourCell(planes, y, x)
+  local levels = {}
+  for i = 0, 5 do
+    levels[i + 1] = planes[{ math.min(i % 3 + 1, planes:size(1)), y + math.floor(i / 3), x }]
+  end
+  return ('\27[38;2;%d;%d;%dm\27[48;2;%d;%d;%dm▀'):format(unpack(levels))
+end
+
+-- stylua: ignore
+define.named('display', 'Draws that grid in the terminal, no larger than fits, in colour or else in characters.', {
+  { 'image', 'any', false }, { 'zoom', 'number', 1 }, MIN, MAX, { 'legend', 'any' }, { 'win', 'any' },
+  EACH, PADDING, SYMMETRIC, NROW, SATURATE,
+}, function(name, given)
+  given.input = given.image
+  local planes, columns, rows = pictures.planes(name, layOut(name, given)):float(), terminal.size()
+  local zoom = math.min(given.zoom, columns / planes:size(3), math.max(2, 2 * rows - 4) / planes:size(2))
+  local height = 2 * math.max(1, math.floor(planes:size(2) * zoom / 2 + 0.5))
+  planes = image.scale(planes, planes:size(3) * zoom, height, zoom < 1 and 'bilinear' or 'simple'):clamp(0, 1)
+  local bytes, hasColour, parts = (planes * 255):round():byte(), terminal.hasColour(), {}
+  for y = 1, height, 2 do
+    for x = 1, planes:size(3) do
+      parts[#parts + 1] = hasColour and colourCell(bytes, y, x) or terminal.shade(planes[{ {}, { y, y + 1 }, x }]:mean())
+    end
+    parts[#parts + 1] = hasColour and '\27[0m\n' or '\n'
+  end
+  io.stdout:write(given.legend and tostring(given.legend) .. '\n' or '', table.concat(parts))
+  return given.win or image.window()
+end)
+
+define.func(
+  'window',
+  'A value for `win`. There are no windows, so each picture is drawn below the last.',
+  {
+    run = function()
+      return {}
+    end,
+  }
+)

@@ -1,0 +1,90 @@
+---Tables of colours, and pictures that are made from nothing.
+local check = require('torch.check')
+local define = require('image.define').func
+local image = require('image.public')
+local p = require('torch.binding.parameters')
+local pictures = require('image.pictures')
+local torch = require('torch')
+
+---@param name string
+---@param count number
+---@return torch.Tensor positions From 1.
+local function rows(name, count)
+  check.that(count >= 1 and count <= 2 ^ 24, name, 'count', '1 to 2^24', count)
+  return torch.DoubleTensor():range(1, count)
+end
+
+---@param x torch.Tensor
+---@return torch.Tensor
+local function asDefault(x)
+  return torch.Tensor(x:size()):copy(x)
+end
+
+---@param name string
+---@param count number
+---@return torch.Tensor
+local function jet(name, count)
+  local q = rows(name, count):mul(4 / count)
+  return torch.cat({ q - 3, q - 2, q - 1 }, 2):abs():neg():add(1.5):clamp(0, 1)
+end
+
+define('jetColormap', 'Colours from blue through green to red, as count x 3.', {
+  p.integer('count'),
+  run = function(name, count)
+    return asDefault(jet(name, count))
+  end,
+})
+
+define('y2jet', 'Whole levels from 1 as those colours.', {
+  p.optional(p.anyTensor('dst')),
+  p.anyTensor('levels'),
+  run = function(name, dst, levels)
+    local planes = pictures.planes(name, levels, 'levels'):long()
+    check.that(
+      planes:size(1) == 1 and planes:min() >= 1,
+      name,
+      'levels',
+      'one plane, from 1 up',
+      levels
+    )
+    local colours = jet(name, planes:max()):t():index(2, planes:reshape(planes:nElement()))
+    return (dst or torch.Tensor()):resize(3, planes:size(2), planes:size(3)):copy(colours)
+  end,
+})
+
+define('colormap', 'Colours that are easy to tell apart, as count x 3.', {
+  p.integer('count'),
+  run = function(name, count)
+    local i = rows(name, count):csub(1)
+    local hsl = torch.cat(
+      { (i * 39):remainder(360):div(360), (i / 9):remainder(0.7):add(0.3), i * 0 + 0.5 },
+      1
+    )
+    return asDefault(image.hsl2rgb(hsl:view(3, count, 1)):view(3, count):t())
+  end,
+})
+
+---Rings over a wheel of hues.
+---@param height number
+---@param width number
+---@return torch.Tensor
+local function testCard(height, width)
+  local y = torch.DoubleTensor():linspace(-1, 1, height):view(1, -1, 1):expand(1, height, width)
+  local x = torch.DoubleTensor():linspace(-1, 1, width):view(1, 1, -1):expand(1, height, width)
+  local square = torch.cmul(x, x):addcmul(y, y)
+  local hue, value =
+    torch.atan2(y, x):div(2 * math.pi):add(0.5), (square * 40):cos():mul(0.3):add(0.65)
+  return image.hsv2rgb(torch.cat({ hue, torch.sqrt(square):clamp(0, 1), value }, 1))
+end
+
+define('lena', 'A test card of 3 x 512 x 512. It is no photograph.', {
+  run = function()
+    return asDefault(testCard(512, 512))
+  end,
+})
+
+define('fabio', 'A grey test card of 257 x 271.', {
+  run = function()
+    return asDefault(image.rgb2y(testCard(257, 271))[1])
+  end,
+})

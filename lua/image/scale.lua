@@ -1,0 +1,130 @@
+---Changing a picture's size.
+local I = require('image.library')
+local check = require('torch.check')
+local declare = require('torch.binding.declare')
+local define = require('image.define')
+local errors = require('torch.binding.errors')
+local p = require('torch.binding.parameters')
+local pictures = require('image.pictures')
+
+declare.topic('Geometry')
+
+local MODES = { simple = I.TH_SIMPLE, bilinear = I.TH_BILINEAR, bicubic = I.TH_BICUBIC }
+
+---A band of this many rows stays in the cache on its way through.
+local BAND = 64
+
+---The kernel sums whole rows, so the first pass works on bands that are turned on their side.
+---@param name string
+---@param result torch.Tensor
+---@param planes torch.Tensor
+---@param mode string
+local function stretch(name, result, planes, mode)
+  local new, isBytes = pictures.workingType(planes).newTensor, pictures.isBytes(planes)
+  local height, width, across = planes:size(2), planes:size(3), result:size(3)
+  local band, turned, stretched, between = new(), new(), new(), new():resize(height, across)
+  for i = 1, planes:size(1) do
+    for top = 1, height, BAND do
+      local count = math.min(BAND, height - top + 1)
+      band:resize(count, width):copy(planes[i]:narrow(1, top, count))
+      turned:resize(width, count):copy(band:t())
+      errors.check(
+        name,
+        I.th_image_resample,
+        stretched:resize(across, count),
+        turned,
+        MODES[mode],
+        isBytes
+      )
+      between:narrow(1, top, count):copy(stretched:t())
+    end
+    stretched:resize(result:size(2), across)
+    errors.check(name, I.th_image_resample, stretched, between, MODES[mode], isBytes)
+    result[i]:copy((isBytes or pictures.isReal(result)) and stretched or stretched:add(0.5):floor())
+  end
+  -- Given back at once, the same memory serves the next call.
+  for _, scratch in ipairs({ band, turned, stretched, between }) do
+    scratch:storage():resize(0)
+  end
+end
+
+---@param name string
+---@param src torch.Tensor
+---@param width number
+---@param height number
+---@param mode string
+---@return torch.Tensor
+local function scale(name, src, width, height, mode)
+  local planes = pictures.planes(name, src)
+  local fits = width >= 0 and height >= 0 and math.max(width, 1) * math.max(height, 1) <= 2 ^ 31
+  check.that(fits, name, 'size', 'one of at most 2^31 pixels', ('%gx%g'):format(width, height))
+  local result = src.new(planes:size(1), math.max(1, height), math.max(1, width))
+  stretch(name, result, planes, mode)
+  return src:dim() == 2 and result[1] or result
+end
+
+---@param name string
+---@param size string|number
+---@param width number
+---@param height number
+---@return number width, number height
+local function sizeFrom(name, size, width, height)
+  local longer, text = tonumber(size), tostring(size)
+  local across, down = text:match('^(%d+)x(%d+)$')
+  local over, under = text:match('^%*([%d.]+)/([%d.]+)$')
+  local shorter, factor = tonumber(text:match('^%^([%d.]+)$')), tonumber(text:match('^%*([%d.]+)$'))
+  if across then
+    return tonumber(across) or 0, tonumber(down) or 0
+  end
+  over = longer or shorter or factor or tonumber(over)
+  under = longer and math.max(width, height)
+    or shorter and math.min(width, height)
+    or factor and 1
+    or tonumber(under)
+  check.that(over and under, name, 'size', "a number, 'WxH', '^N', '*F' or '*N/D'", size)
+  return width * over / under, height * over / under
+end
+
+local mode = p.choice('mode', 'bilinear', 'simple', 'bicubic')
+
+---@param name string
+---@param src torch.Tensor
+---@param size string|number
+---@param chosen string
+---@return torch.Tensor
+local function scaleBySize(name, src, size, chosen)
+  local planes = pictures.planes(name, src)
+  local width, height = sizeFrom(name, size, planes:size(3), planes:size(2))
+  return scale(name, src, width, height, chosen)
+end
+
+define.func(
+  'scale',
+  "The size is the longer side, 'WxH', '^N' for the shorter side, or a factor '*F' or '*N/D'. 'bilinear' averages by "
+    .. 'area where it shrinks.',
+  {
+    define.src,
+    p.number('width'),
+    p.number('height'),
+    mode,
+    run = scale,
+  },
+  { define.src, p.number('size'), mode, run = scaleBySize },
+  { define.src, p.string('size'), mode, run = scaleBySize },
+  {
+    p.anyTensor('dst'),
+    p.anyTensor('src'),
+    mode,
+    run = function(name, dst, src, chosen)
+      local planes = pictures.planes(name, dst, 'dst')
+      check.that(
+        planes:size(1) == pictures.planes(name, src):size(1),
+        name,
+        'dst',
+        'the channels of src',
+        dst
+      )
+      return pictures.deliver(dst, scale(name, src, planes:size(3), planes:size(2), chosen), dst)
+    end,
+  }
+)
