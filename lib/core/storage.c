@@ -2,12 +2,19 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 
 #include "core/pool.h"
 
 static atomic_int_fast64_t bytes_in_use;
 /* Guards every ring of windows: two threads may each drop a window of one parent. */
 static pthread_mutex_t ring_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t shared_resize_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* A copy of a storage as it was, whose `retired` leads to the one before. */
+struct th_retired {
+  th_storage storage;
+};
 
 int64_t th_memory_in_use(void) { return atomic_load_explicit(&bytes_in_use, memory_order_relaxed); }
 
@@ -57,9 +64,12 @@ static th_status new_empty(th_storage **storage, th_type type, const th_device *
 static void aim_window(th_storage *window) {
   const th_storage *parent = window->parent;
   const int64_t left = parent->size - window->window_offset;
+  if (left > 0 || !parent->shared) {
+    window->data =
+        left <= 0 ? NULL : (char *)parent->data + window->window_offset * th_bytes(parent->type);
+  }
+  atomic_signal_fence(memory_order_release);
   window->size = left <= 0 ? 0 : left < window->window_size ? left : window->window_size;
-  window->data =
-      left <= 0 ? NULL : (char *)parent->data + window->window_offset * th_bytes(parent->type);
 }
 
 static void aim_windows(th_storage *parent) {
@@ -80,6 +90,20 @@ static void give_back_memory(th_storage *storage) {
   }
 }
 
+static bool retire_memory(th_storage *storage) {
+  struct th_retired *old = malloc(sizeof *old);
+  if (old != NULL) {
+    old->storage = (th_storage){.data = storage->data,
+                                .flags = storage->flags,
+                                .device = storage->device,
+                                .allocator = storage->allocator,
+                                .capacity = storage->capacity,
+                                .retired = storage->retired};
+    storage->retired = old;
+  }
+  return old != NULL;
+}
+
 /* Moves the leading `kept` bytes into a new block. */
 static bool reallocate(th_storage *storage, size_t capacity, size_t kept) {
   void *data = NULL;
@@ -89,12 +113,15 @@ static bool reallocate(th_storage *storage, size_t capacity, size_t kept) {
       return false;
     }
     if (storage->data != NULL &&
-        th_transfer(storage->device, data, storage->device, storage->data, kept, false) != TH_OK) {
+        (th_transfer(storage->device, data, storage->device, storage->data, kept, false) != TH_OK ||
+         (storage->shared && !retire_memory(storage)))) {
       storage->allocator->release(storage->allocator->context, data, capacity);
       return false;
     }
   }
-  give_back_memory(storage);
+  if (!storage->shared) {
+    give_back_memory(storage);
+  }
   storage->data = data;
   storage->capacity = capacity;
   storage->flags |= TH_OWNS_MEMORY;
@@ -109,7 +136,7 @@ static th_status expect_unpinned(const th_storage *storage) {
                        "expected a storage that may move, got one whose memory is lent out");
 }
 
-th_status th_storage_resize(th_storage *storage, int64_t size) {
+static th_status resize(th_storage *storage, int64_t size) {
   if (size == storage->size) {
     return TH_OK;
   }
@@ -128,12 +155,29 @@ th_status th_storage_resize(th_storage *storage, int64_t size) {
     if (!(roomy > bytes && reallocate(storage, roomy, kept)) && !reallocate(storage, bytes, kept)) {
       return th_fail(TH_EXHAUSTED, "not enough memory for %zu bytes", bytes);
     }
-  } else if (size < storage->size && bytes < storage->capacity / 2) {
+  } else if (size < storage->size && bytes < storage->capacity / 2 && !storage->shared) {
     (void)reallocate(storage, bytes, bytes); /* Failing to shrink only wastes room. */
   }
-  storage->size = size;
+  __atomic_store_n(&storage->size, size, __ATOMIC_RELEASE);
   aim_windows(storage);
   return TH_OK;
+}
+
+th_status th_storage_resize(th_storage *storage, int64_t size) {
+  if (!storage->shared) {
+    return resize(storage, size);
+  }
+  pthread_mutex_lock(&shared_resize_lock);
+  const th_status status = resize(storage, size);
+  pthread_mutex_unlock(&shared_resize_lock);
+  return status;
+}
+
+void th_storage_share(th_storage *storage) {
+  th_storage *owner = storage->parent != NULL ? storage->parent : storage;
+  if (!owner->shared) {
+    owner->shared = true;
+  }
 }
 
 th_status th_storage_new(th_storage **storage, th_type type, const th_device *device, int64_t size,
@@ -216,6 +260,12 @@ void th_storage_release(th_storage *storage) {
       pthread_mutex_unlock(&ring_lock);
     }
     give_back_memory(storage);
+    while (storage->retired != NULL) {
+      struct th_retired *old = storage->retired;
+      storage->retired = old->storage.retired;
+      give_back_memory(&old->storage);
+      free(old);
+    }
     th_pool_give(storage, sizeof *storage);
     storage = parent;
   }
@@ -275,6 +325,9 @@ th_status th_storage_swap(th_storage *one, th_storage *other) {
   }
   if (one->parent != NULL || other->parent != NULL) {
     return th_fail(TH_BAD_ARGUMENT, "expected storages with memory of their own, got a window");
+  }
+  if (one->shared || other->shared) {
+    return th_fail(TH_BAD_ARGUMENT, "expected storages of one thread, got a shared one");
   }
   TH_TRY(expect_unpinned(one));
   TH_TRY(expect_unpinned(other));

@@ -58,6 +58,8 @@ TH_API const char *th_cpu_level(void);
 /* The threads that large operations are split over: OpenMP's default until it is set. */
 TH_API int th_thread_count(void);
 TH_API th_status th_set_thread_count(int64_t count);
+/* Gives the calling thread a count of its own, which the two above then read and set. */
+TH_API void th_own_thread_count(int count);
 TH_API int th_core_count(void);
 
 /* The bytes that storages own at present. Those on a GPU count a sixteenth. */

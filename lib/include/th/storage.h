@@ -41,6 +41,8 @@ struct th_storage {
   int64_t window_offset;
   int64_t window_size;
   int pins;
+  bool shared;
+  struct th_retired *retired; /* Memory that a shared storage has outgrown. */
 };
 
 /* Each constructor stores one reference in `*storage`, and only when it succeeds. */
@@ -70,6 +72,10 @@ TH_API void th_storage_release(th_storage *storage);
  * pinned, it cannot be resized or swapped. */
 TH_API void th_storage_pin(th_storage *storage);
 TH_API void th_storage_unpin(th_storage *storage);
+
+/* Call this before another thread gets the storage. From then on it keeps all the memory that it
+ * has had until it goes, so a resize cannot pull any from under a reader. */
+TH_API void th_storage_share(th_storage *storage);
 
 TH_API int64_t th_storage_size(const th_storage *storage);
 /* Stale after any call that resizes the storage. */

@@ -163,7 +163,7 @@ function Writer:value(file, original, hook)
   if hook and original ~= nil then
     value = hook(original)
   end
-  local tag = Writer.tagOf(value)
+  local tag = self.tagOf(value)
   if not tag then
     return errors.raise(self.name, 'cannot save the %s at %s', types.describe(value), self:place())
   end
@@ -197,19 +197,27 @@ function Writer:nested(file, value, key, hook)
   format.descend(self, self.value, file, value, hook)
 end
 
+---The writer of a file.
+---@param file torch.File
+---@param kind? table A subclass for a new one.
+---@return torch.Writer
+function Writer.of(file, kind)
+  local state = streams.states[file]
+  state.writer = state.writer
+    or setmetatable(
+      { depth = 0, count = 0, seen = {}, upvalueIds = {}, upvalueCount = 0, path = {} },
+      kind or Writer
+    )
+  return state.writer
+end
+
 ---@param file torch.File
 ---@param value any
 ---@param label? any
 ---@param hook? function
 ---@param name? string The function to name in errors.
 function Writer.writeTo(file, value, label, hook, name)
-  local state = streams.states[file]
-  local writer = state.writer
-    or setmetatable(
-      { depth = 0, count = 0, seen = {}, upvalueIds = {}, upvalueCount = 0, path = {} },
-      Writer
-    )
-  state.writer = writer
+  local writer = Writer.of(file)
   local depth = writer.depth
   if depth == 0 then
     writer.name, label = name or 'File:writeObject', label or '<?>'

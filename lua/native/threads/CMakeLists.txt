@@ -1,0 +1,3 @@
+find_package(Threads REQUIRED)
+add_native_module(threads monitor.c locks.c workers.c FFI workers.h)
+target_link_libraries(threads_native PRIVATE Threads::Threads)
