@@ -7,6 +7,7 @@ install(DIRECTORY ${packages} DESTINATION ${TH_INSTALL_LUA_DIR})
 foreach(command th t7)
   install(PROGRAMS ../bin/th DESTINATION ${TH_INSTALL_PROGRAM_DIR} RENAME ${command})
 endforeach()
+install(FILES TorchConfig.cmake DESTINATION ${TH_INSTALL_CMAKE_DIR})
 
 # The FFI declarations and the functions behind them both come from the public headers.
 set(headers base storage tensor device file linalg math nn random)

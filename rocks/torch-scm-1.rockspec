@@ -10,8 +10,8 @@ source = {
 description = {
   summary = "Relight: a tensor runtime for LuaJIT that runs Torch7's scripts",
   detailed = [[
-    Provides the packages torch, paths, nn, nngraph, graph, optim, sys and xlua. Needs LuaJIT, gcc,
-    CMake, OpenBLAS and SLEEF, and uses oneDNN 2 if it is there.
+    Provides the commands th and t7, and the packages torch, paths, nn, nngraph, graph, optim, sys,
+    xlua, trepl, gnuplot, image, threads and hdf5. docs/install.md lists the libraries that it needs.
   ]],
   license = 'BSD-3-Clause',
 }
@@ -30,7 +30,7 @@ build = {
       -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF -DCMAKE_INSTALL_MESSAGE=NEVER \
       -DLUA_BINDIR="$(LUA_BINDIR)" -DLUA_INCDIR="$(LUA_INCDIR)" \
       -DCMAKE_INSTALL_PREFIX="$(PREFIX)" -DTH_INSTALL_LUA_DIR="$(LUADIR)" \
-      -DTH_INSTALL_PROGRAM_DIR="$(BINDIR)" \
+      -DTH_INSTALL_PROGRAM_DIR="$(BINDIR)" -DTH_INSTALL_CMAKE_DIR="$(SCRIPTS_DIR)/../share/cmake/torch" \
       -DTH_INSTALL_MODULE_DIR="$(LIBDIR)" -DTH_INSTALL_LIBRARY_DIR="$(LIBDIR)/torch" &&
     cmake --build build/rock --parallel "`nproc`"
   ]],

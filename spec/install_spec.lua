@@ -25,7 +25,13 @@ describe('the rock #install', function()
         )
         run('relight/scripts/pack-rock')
         local luarocks = 'luarocks --lua-version=5.1 --tree "$HOME/%s" %s'
-        run('cd relight && ' .. luarocks:format('made', 'make rocks/torch-scm-1.rockspec'))
+        run('relight/scripts/install-rock --tree "$HOME/made"')
+        local inTree = ('eval "$(%s)" && '):format(luarocks:format('made', 'path'))
+        run(inTree .. 'cd relight/spec/fixtures/rock && ' .. luarocks:format('made', 'make'))
+        assert.equal(
+          '4\n',
+          run('made/bin/th -l doubling -e "print(nn.Doubling():forward(torch.ones(2)):sum())"')
+        )
         -- It is built wherever there is a toolkit.
         local standin = system.build .. '/standin'
         if paths.dirp(standin) then
@@ -49,10 +55,25 @@ describe('the rock #install', function()
             .. ' luajit TREE/lib/luarocks/rocks-5.1/torch/scm-1/examples/mlp.lua -epochs 2'
           assert.is_true(accuracyIn(run((command:gsub('TREE', tree)))) >= 85)
           command = search
-            .. ' luajit -l nngraph -l optim -e "print(nn.Linear(2, 1):forward(torch.ones(2)):dim())"'
+            .. ' luajit -l nngraph -l optim -l image -l hdf5 -l threads -e "print(nn.Linear(2, 1):forward(torch.ones(2)):dim())"'
           assert.equal('1\n', run((command:gsub('TREE', tree))))
+          assert.matches('9 tensors', run(tree .. '/bin/t7 gone/spec/fixtures/t7/tensors.t7'))
         end
       end)
     end
   )
+end)
+
+describe('a build without a library #install', function()
+  it('leaves out only its package, which says what to install', function()
+    system.inFolder(function(folder)
+      system.run(('cmake -S . -B %s -DCMAKE_DISABLE_FIND_PACKAGE_PNG=ON'):format(folder))
+      local code =
+        'package.cpath, package.path = "", "%s/modules/?.lua;" .. package.path print(pcall(require, "image"))'
+      assert.matches('image was left out.*Install libpng%-dev', system.lua(code:format(folder)))
+      local targets = system.run(('cmake --build %s --target help'):format(folder))
+      assert.matches('hdf5_native', targets)
+      assert.not_matches('image_native', targets)
+    end)
+  end)
 end)
