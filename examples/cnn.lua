@@ -1,13 +1,17 @@
 -- Trains a convolutional classifier on Fashion-MNIST, and saves a checkpoint after each epoch.
 --
---   luajit examples/cnn.lua [options]
---   luajit examples/cnn.lua -resume        goes on from the checkpoint, as if it had never stopped
+--   th examples/cnn.lua [options]
+--   th examples/cnn.lua -resume        goes on from the checkpoint, as if it had never stopped
+--   mpirun -n 2 th examples/cnn.lua    shares each batch out, with the torch-distributed rock
 local nn = require('nn')
 local optim = require('optim')
 local paths = require('paths')
 local torch = require('torch')
 
 local fashion = paths.dofile('fashion.lua')
+-- It is an optional rock, which a single process does without.
+local distributed = os.getenv('OMPI_COMM_WORLD_SIZE') and require('torch.distributed')
+local rank, files = distributed and distributed.rank() or 1, distributed or torch
 
 local cmd = torch.CmdLine()
 cmd:text('Trains a convolutional classifier on Fashion-MNIST.')
@@ -52,6 +56,12 @@ local function accuracy(model, data)
   return 100 * confusion.totalValid
 end
 
+---@param line string
+local function report(line)
+  io.write(rank == 1 and line .. '\n' or '')
+  io.flush()
+end
+
 local device, cutorch = paths.dofile('start.lua')(options)
 local training, test = fashion.load(options.data, device)
 local side = math.sqrt(training.images:size(2))
@@ -61,7 +71,7 @@ for _, set in ipairs({ training, test }) do
 end
 
 -- Everything that the next epoch depends on.
-local run = options.resume and torch.load(options.save)
+local run = options.resume and files.load(options.save)
   or { settings = options, epoch = 0, model = newModel(side, options.planes), adam = {} }
 if run.generator then
   torch.setRNGState(run.generator)
@@ -74,21 +84,35 @@ end
 
 local settings, model, criterion = run.settings, run.model, nn.CrossEntropyCriterion()
 local parameters, gradients = model:getParameters()
+if distributed then
+  distributed.synchronizeParameters(model)
+end
+local weight = 1
 local images, labels, timer = torch.Tensor(), training.labels.new(), torch.Timer()
 
 ---@return number loss, torch.Tensor gradients
 local function objective()
   gradients:zero()
   local loss = criterion:forward(model:forward(images), labels)
-  model:backward(images, criterion:backward(model.output, labels))
+  local backward = distributed and distributed.backward or model.backward
+  backward(model, images, criterion:backward(model.output, labels), weight)
   return loss, gradients
 end
 
 for epoch = run.epoch + 1, math.min(settings.epochs, options.stop > 0 and options.stop or math.huge) do
-  local batches, total =
-    torch.LongTensor():randperm(training.images:size(1)):split(settings.batch), 0
+  local order = torch.LongTensor():randperm(training.images:size(1))
+  local batches, total = order:split(settings.batch), 0
+  if distributed then
+    distributed.broadcast(order)
+    -- Each rank drops out other units, by a seed that the checkpoint determines.
+    local seed = distributed.broadcast(torch.LongTensor({ torch.random() }))[1] + rank;
+    (cutorch or torch).manualSeed(seed)
+  end
   model:training()
   for step, picked in ipairs(batches) do
+    if distributed then
+      picked, weight = distributed.share(picked)
+    end
     images:index(training.images, 1, picked)
     labels:index(training.labels, 1, picked)
     run.adam.learningRate = settings.rate
@@ -98,8 +122,8 @@ for epoch = run.epoch + 1, math.min(settings.epochs, options.stop > 0 and option
   run.epoch, run.generator = epoch, torch.getRNGState()
   run.gpuGenerator = cutorch and cutorch.getRNGState()
   model:clearState()
-  torch.save(options.save, run)
-  print(
+  files.save(options.save, run)
+  report(
     ('epoch %d of %d: loss %.4f, %.1f s'):format(
       epoch,
       settings.epochs,
@@ -107,6 +131,7 @@ for epoch = run.epoch + 1, math.min(settings.epochs, options.stop > 0 and option
       timer:time().real
     )
   )
-  io.flush()
 end
-print(('test accuracy: %.2f%%'):format(accuracy(model, test)))
+if rank == 1 then
+  report(('test accuracy: %.2f%%'):format(accuracy(model, test)))
+end

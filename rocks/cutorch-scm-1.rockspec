@@ -20,15 +20,7 @@ dependencies = { 'lua == 5.1', 'torch' }
 
 build = {
   type = 'command',
-  -- The cache would remember another tree, or where the checkout used to be.
-  build_command = [[
-    cmake -E rm -f build/cuda-rock/CMakeCache.txt &&
-    cmake -S . -B build/cuda-rock --no-warn-unused-cli --log-level=WARNING -DTH_CPU=OFF -DTH_CUDA=ON \
-      -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF -DCMAKE_INSTALL_MESSAGE=NEVER \
-      -DLUA_BINDIR="$(LUA_BINDIR)" -DLUA_INCDIR="$(LUA_INCDIR)" -DCMAKE_INSTALL_PREFIX="$(PREFIX)" \
-      -DTH_INSTALL_LUA_DIR="$(LUADIR)" -DTH_INSTALL_MODULE_DIR="$(LIBDIR)" &&
-    cmake --build build/cuda-rock --parallel "`nproc`"
-  ]],
+  build_command = 'scripts/build-rock cuda "$(LUA_BINDIR)" "$(LUA_INCDIR)" "$(PREFIX)" -DTH_CPU=OFF -DTH_CUDA=ON',
   install_command = 'cmake --install build/cuda-rock --component cuda',
   copy_directories = {},
 }

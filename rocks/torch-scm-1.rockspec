@@ -23,17 +23,9 @@ deploy = { wrap_bin_scripts = false }
 
 build = {
   type = 'command',
-  -- The cache would remember another tree, or where the checkout used to be.
-  build_command = [[
-    cmake -E rm -f build/rock/CMakeCache.txt &&
-    cmake -S . -B build/rock --no-warn-unused-cli --log-level=WARNING \
-      -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF -DCMAKE_INSTALL_MESSAGE=NEVER \
-      -DLUA_BINDIR="$(LUA_BINDIR)" -DLUA_INCDIR="$(LUA_INCDIR)" \
-      -DCMAKE_INSTALL_PREFIX="$(PREFIX)" -DTH_INSTALL_LUA_DIR="$(LUADIR)" \
-      -DTH_INSTALL_PROGRAM_DIR="$(BINDIR)" -DTH_INSTALL_CMAKE_DIR="$(SCRIPTS_DIR)/../share/cmake/torch" \
-      -DTH_INSTALL_MODULE_DIR="$(LIBDIR)" -DTH_INSTALL_LIBRARY_DIR="$(LIBDIR)/torch" &&
-    cmake --build build/rock --parallel "`nproc`"
-  ]],
-  install_command = 'cmake --install build/rock --component runtime',
+  -- CMake searches no folder that luarocks fills, so its file goes straight into the tree.
+  build_command = 'scripts/build-rock torch "$(LUA_BINDIR)" "$(LUA_INCDIR)" "$(PREFIX)" '
+    .. '-DTH_INSTALL_CMAKE_DIR="$(SCRIPTS_DIR)/../share/cmake/torch"',
+  install_command = 'cmake --install build/torch-rock --component runtime',
   copy_directories = { 'docs', 'examples' },
 }

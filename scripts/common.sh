@@ -31,14 +31,15 @@ has_toolkit() {
   [ -e "${CUDA_HOME:-${CUDA_PATH:-/usr/local/cuda}}/include/nvrtc.h" ]
 }
 
-# build NAME [CMAKE OPTION...]: builds into build/NAME, with cutorch if there is a CUDA Toolkit.
+# build NAME [CMAKE OPTION...]: builds everything into build/NAME; cutorch only if there is a CUDA Toolkit.
 build() {
   local folder=build/$1
   shift
+  need_packages "${BUILD_PACKAGES[@]}" libopenmpi-dev openmpi-bin
   # A cache from before the checkout moved would stop CMake.
   grep -qsxF "CMAKE_HOME_DIRECTORY:INTERNAL=$PWD" "$folder/CMakeCache.txt" || rm -rf "$folder"
   echo "Building in $folder"
-  cmake -S . -B "$folder" -DTH_TESTS=ON -DTH_CUDA="$(has_toolkit && echo ON || echo OFF)" \
+  cmake -S . -B "$folder" -DTH_TESTS=ON -DTH_MPI=ON -DTH_CUDA="$(has_toolkit && echo ON || echo OFF)" \
     -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "$@" >/dev/null
   cmake --build "$folder" --parallel "$(nproc)"
 }

@@ -58,29 +58,46 @@ describe('examples/mlp.lua', function()
 end)
 
 describe('examples/cnn.lua', function()
-  it('learns, and ends with the same weights whether or not it is stopped on the way', function()
-    local images, labels = idx(3, 40, 4, 4), idx(1, 40)
-    for i = 1, 40 do
-      local bright = ('\0'):rep(8 * (i % 2)) .. string.char(200 + i):rep(8)
-      images, labels = images .. (bright .. ('\0'):rep(8)):sub(1, 16), labels .. string.char(i % 2)
+  it(
+    'learns, and ends with the same weights whether or not it is stopped or killed on the way',
+    function()
+      local images, labels = idx(3, 40, 4, 4), idx(1, 40)
+      for i = 1, 40 do
+        local bright = ('\0'):rep(8 * (i % 2)) .. string.char(200 + i):rep(8)
+        images, labels =
+          images .. (bright .. ('\0'):rep(8)):sub(1, 16), labels .. string.char(i % 2)
+      end
+      system.inFolder(function(folder)
+        for _, set in ipairs({ 'train', 't10k' }) do
+          system.write(('%s/%s-images-idx3-ubyte'):format(folder, set), images)
+          system.write(('%s/%s-labels-idx1-ubyte'):format(folder, set), labels)
+        end
+        local function train(launcher, name, options)
+          local command = '%s examples/cnn.lua -data %s -save %s/%s %s'
+          local output = system.try(command:format(launcher, folder, folder, name, options))
+          require('nn')
+          local run = torch.load(folder .. '/' .. name)
+          return run.model:getParameters(), output, run.epoch
+        end
+        -- The last rank is killed as the third checkpoint is due.
+        local killer = [[ -e 'local d = require("torch.distributed") local save = d.save
+        function d.save(path, run)
+          if run.epoch == 3 then os.execute(d.rank() == 2 and "kill -9 $PPID" or "true") d.barrier() end
+          save(path, run)
+        end']]
+        local twice = system.mpirun(2) .. 'ASAN_OPTIONS=detect_leaks=0 ' .. system.th
+        for launcher, cut in pairs({ [system.luajit] = { '', '-stop 2' }, [twice] = { killer, '' } }) do
+          local whole, output = train(launcher, 'whole.t7', '-epochs 6 -batch 7')
+          assert.equal(100, accuracyIn(output))
+          assert.equal(
+            2,
+            select(3, train(launcher .. cut[1], 'parts.t7', '-epochs 6 -batch 7 ' .. cut[2]))
+          )
+          assert.identical(whole, (train(launcher, 'parts.t7', '-resume')))
+        end
+      end)
     end
-    system.inFolder(function(folder)
-      for _, set in ipairs({ 'train', 't10k' }) do
-        system.write(('%s/%s-images-idx3-ubyte'):format(folder, set), images)
-        system.write(('%s/%s-labels-idx1-ubyte'):format(folder, set), labels)
-      end
-      local function train(name, options)
-        local command = '%s examples/cnn.lua -data %s -save %s/%s %s'
-        local output = system.run(command:format(system.luajit, folder, folder, name, options))
-        require('nn')
-        return torch.load(folder .. '/' .. name).model:getParameters(), output
-      end
-      local whole, output = train('whole.t7', '-epochs 6 -batch 7')
-      assert.equal(100, accuracyIn(output))
-      assert.is_false(whole:equal((train('parts.t7', '-epochs 6 -batch 7 -stop 2'))))
-      assert.identical(whole, (train('parts.t7', '-resume')))
-    end)
-  end)
+  )
 end)
 
 describe('examples/lstm.lua', function()
@@ -103,5 +120,29 @@ describe('examples/lstm.lua', function()
   it('says why it cannot read a text', function()
     assert.matches('at least two characters', runOn('a'))
     assert.matches('UTF%-16', runOn('\255\254a\0b\0'))
+  end)
+end)
+
+describe('examples/dcgan.lua', function()
+  it('trains on a folder of mixed pictures, and gives the same grid each time', function()
+    system.inFolder(function(folder)
+      local image, grids = require('image'), {}
+      system.run(
+        ('mkdir %s/data && cp -r spec/fixtures/images %s/data/below'):format(folder, folder)
+      )
+      local command =
+        '%s examples/dcgan.lua -data %s/data -save %s/grid.png -channels 3 -steps 3 -batch 40 -planes 2'
+      command = command:format(system.th, folder, folder)
+      local output, status = system.try(command)
+      assert.matches('below/%a+.png: expected', output)
+      assert.equal(1, status)
+      system.run(('cd %s/data/below && rm absurd.png hollow.png'):format(folder))
+      for i = 1, 2 do
+        system.run(command)
+        grids[i] = image.load(folder .. '/grid.png')
+      end
+      assert.same({ 3, 272, 272 }, grids[1]:size():totable())
+      assert.identical(grids[1], grids[2])
+    end)
   end)
 end)

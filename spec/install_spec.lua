@@ -32,6 +32,16 @@ describe('the rock #install', function()
           '4\n',
           run('made/bin/th -l doubling -e "print(nn.Doubling():forward(torch.ones(2)):sum())"')
         )
+        run(
+          'cd relight && ' .. luarocks:format('made', 'make rocks/torch-distributed-scm-1.rockspec')
+        )
+        local sum =
+          [[made/bin/th -e "io.write(require('torch.distributed').allReduce(torch.ones(1))[1])"]]
+        assert.equal('22', run(system.mpirun(2) .. sum))
+        assert.not_matches(
+          'libmpi',
+          run('find made -name "*.so" ! -path "*/distributed/*" | xargs readelf -d')
+        )
         -- It is built wherever there is a toolkit.
         local standin = system.build .. '/standin'
         if paths.dirp(standin) then

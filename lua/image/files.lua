@@ -16,7 +16,7 @@ local whole = require('torch.file.whole')
 
 declare.topic('Files')
 
-local MAX_BYTES = 2 ^ 31 - 1
+local MAX_BYTES, PIECE = 2 ^ 31 - 1, 2 ^ 16
 
 ---@param file torch.Tensor Contiguous bytes.
 ---@param count? integer
@@ -56,6 +56,21 @@ local function decode(name, place, file, onlySizes)
   return planes or errors.raise(name, '%s: %s', place, largest), largest
 end
 
+---Each piece is divided while it is still in the cache.
+---@param samples torch.Tensor
+---@param reals torch.Tensor
+---@param largest number
+---@return torch.Tensor reals
+local function toReals(samples, reals, largest)
+  local from, to = samples:contiguous():view(-1), reals:resize(samples:size()):view(-1)
+  for first = 1, from:size(1), PIECE do
+    local count = math.min(PIECE, from:size(1) - first + 1)
+    to:narrow(1, first, count):copy(from:narrow(1, first, count)):div(largest)
+  end
+  from:storage():resize(0) -- Given back at once, the same memory serves the next picture.
+  return reals
+end
+
 local ELEMENTS = { byte = types.all.Byte, float = types.all.Float, double = types.all.Double }
 
 ---@param name string
@@ -73,7 +88,8 @@ local function load(name, place, file, depth, kind)
     x, channels = x:narrow(1, 1, channels - 1), channels - 1
   end
   if not isWhole then
-    x = (element.base == 'Double' and x:double() or x:float()):div(largest)
+    x =
+      toReals(x, element.base == 'Double' and torch.DoubleTensor() or torch.FloatTensor(), largest)
   elseif largest ~= 255 then
     -- Of 16 bits, the high 8 are kept.
     x = largest == 65535 and x:float():div(256) or x:float():mul(255 / largest):round()

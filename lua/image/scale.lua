@@ -26,8 +26,9 @@ local function stretch(name, result, planes, mode)
   for i = 1, planes:size(1) do
     for top = 1, height, BAND do
       local count = math.min(BAND, height - top + 1)
-      band:resize(count, width):copy(planes[i]:narrow(1, top, count))
-      turned:resize(width, count):copy(band:t())
+      local rows = planes[i]:narrow(1, top, count)
+      rows = rows:type() == band:type() and rows or band:resize(count, width):copy(rows)
+      turned:resize(width, count):copy(rows:t())
       errors.check(
         name,
         I.th_image_resample,
@@ -44,7 +45,7 @@ local function stretch(name, result, planes, mode)
   end
   -- Given back at once, the same memory serves the next call.
   for _, scratch in ipairs({ band, turned, stretched, between }) do
-    scratch:storage():resize(0)
+    scratch:free()
   end
 end
 

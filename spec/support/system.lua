@@ -12,6 +12,12 @@ ffi.C.unsetenv('LD_PRELOAD')
 system.th = system.luajit .. ' ' .. paths.concat('bin/th')
 system.t7 = system.luajit .. ' ' .. paths.concat('bin/t7')
 
+function system.mpirun(ranks)
+  local command =
+    'timeout 300 mpirun --allow-run-as-root --oversubscribe --bind-to none -q -n %d env '
+  return command:format(ranks)
+end
+
 function system.quote(text)
   return "'" .. text:gsub("'", [['\'']]) .. "'"
 end

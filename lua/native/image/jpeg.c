@@ -81,7 +81,8 @@ static th_status read_picture(j_decompress_ptr codec, decoding *job,
   jpeg_start_decompress(codec);
   JSAMPARRAY row =
       codec->mem->alloc_sarray((j_common_ptr)codec, JPOOL_IMAGE,
-                               codec->output_width * (JDIMENSION)codec->output_components, 1);
+                               codec->output_width * (JDIMENSION)codec->output_components + 1, 1);
+  row[0]++; /* libjpeg-turbo writes an aligned row past the cache, and it is read back at once. */
   for (int64_t y = 0; y < job->height; y++) {
     jpeg_read_scanlines(codec, row, 1);
     if (has_inks) {
