@@ -2,7 +2,7 @@
 --
 --   th examples/cnn.lua [options]
 --   th examples/cnn.lua -resume        goes on from the checkpoint, as if it had never stopped
---   mpirun -n 2 th examples/cnn.lua    shares each batch out, with the torch-distributed rock
+--   mpirun -n 2 th examples/cnn.lua    shares the work out, with the torch-distributed rock
 local nn = require('nn')
 local optim = require('optim')
 local paths = require('paths')
@@ -21,7 +21,7 @@ cmd:option('-resume', false, "go on from the checkpoint, with the checkpoint's s
 cmd:option('-stop', 0, 'stop after this epoch; 0 runs them all')
 cmd:option('-epochs', 3, 'passes over the training images')
 cmd:option('-planes', 16, 'planes of the first convolution')
-cmd:option('-batch', 64, 'images in a step')
+cmd:option('-batch', 64, 'images in a step, on each rank')
 cmd:option('-rate', 0.003, 'first learning rate; it falls to zero')
 cmd:option('-device', 'cpu', 'cpu, or cuda for a GPU')
 cmd:option('-seed', 1, 'seed of the random numbers')
@@ -101,7 +101,7 @@ end
 
 for epoch = run.epoch + 1, math.min(settings.epochs, options.stop > 0 and options.stop or math.huge) do
   local order = torch.LongTensor():randperm(training.images:size(1))
-  local batches, total = order:split(settings.batch), 0
+  local batches, total = order:split(settings.batch * (distributed and distributed.size() or 1)), 0
   if distributed then
     distributed.broadcast(order)
     -- Each rank drops out other units, by a seed that the checkpoint determines.
