@@ -1,6 +1,6 @@
 -- Trains a character-level LSTM on a text file, and writes a sample in its manner.
 --
---   luajit examples/lstm.lua FILE [options]
+--   th examples/lstm.lua FILE [options]
 local nn = require('nn')
 local optim = require('optim')
 local paths = require('paths')

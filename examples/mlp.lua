@@ -1,6 +1,6 @@
 -- Trains a two-layer network on Fashion-MNIST, with tensors alone.
 --
---   luajit examples/mlp.lua [FOLDER] [options]
+--   th examples/mlp.lua [FOLDER] [options]
 local paths = require('paths')
 local torch = require('torch')
 
