@@ -2,6 +2,7 @@
 local colorize = require('trepl.colorize')
 local declare = require('torch.binding.declare')
 local keys = require('torch.tools.keys')
+local show = require('trepl.show')
 local terminal = require('torch.tools.terminal')
 local torch = require('torch')
 
@@ -43,9 +44,7 @@ end
 ---@param subject any
 ---@return string? name That of the class, for a constructor or an instance.
 local function classNameOf(subject)
-  local isConstructor = type(subject) == 'table'
-    and getmetatable(subject) ~= debug.getmetatable(subject)
-  local name = isConstructor and subject.__typename or torch.typename(subject)
+  local name = show.classOf(subject) or torch.typename(subject)
   return name
     and (name:gsub('^torch%.%a+(Tensor)$', 'torch.%1'):gsub('^torch%.%a+(Storage)$', 'torch.%1'))
 end

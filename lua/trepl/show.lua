@@ -31,6 +31,16 @@ local function isPlainTable(value)
 end
 
 ---@param value any
+---@return string? name If the value is a class's constructor.
+function show.classOf(value)
+  local class = type(value) == 'table' and getmetatable(value)
+  return type(class) == 'table'
+      and rawequal(rawget(class, '__constructor'), value)
+      and class.__typename
+    or nil
+end
+
+---@param value any
 ---@return string
 local function brief(value)
   local shape = show.shape(value)
@@ -79,6 +89,8 @@ end
 function show.text(value)
   if not isPlainTable(value) then
     return tostring(value)
+  elseif show.classOf(value) then
+    return 'the class ' .. show.classOf(value)
   elseif next(value) == nil then
     return '{}'
   end

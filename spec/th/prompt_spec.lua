@@ -148,6 +148,16 @@ describe('the prompt', function()
     end)
   )
 
+  it(
+    'exits at a second Ctrl-C at the prompt',
+    session(function(th)
+      th:press('\3')
+      th:await('again to exit.*th> $')
+      th:press('\3')
+      assert.equal(130, th:status())
+    end)
+  )
+
   it('has colour unless NO_COLOR is set', function()
     system.inFolder(function(folder)
       start(folder, 'NO_COLOR=', function(th)

@@ -1,0 +1,6 @@
+---The table that `require 'gnuplot'` returns, for the modules that fill it.
+---@class gnuplot
+---@field [string] any
+local gnuplot = {}
+
+return gnuplot

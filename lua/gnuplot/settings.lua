@@ -1,0 +1,87 @@
+---The functions that change how the current figure looks.
+local check = require('torch.check')
+local data = require('gnuplot.data')
+local declare = require('torch.binding.declare')
+local gnuplot = require('gnuplot.public')
+local p = require('torch.binding.parameters')
+local program = require('gnuplot.program')
+
+local define = require('torch.binding.definer')(gnuplot, 'gnuplot.')
+local currentFigure = require('gnuplot.figures')
+
+---@param commandOf fun(name: string, ...: any): string
+---@param accumulates? boolean
+---@return fun(name: string, ...: any)
+local function setting(commandOf, accumulates)
+  return function(name, ...)
+    local figure, command = currentFigure(), commandOf(name, ...)
+    figure:try(name, function()
+      figure:set(accumulates and command or name, command)
+    end)
+  end
+end
+
+declare.topic('Settings')
+
+for _, key in ipairs({ 'title', 'xlabel', 'ylabel', 'zlabel' }) do
+  local set = setting(function(_, text)
+    return ('set %s %s'):format(key, program.quote(tostring(text)))
+  end)
+  define(
+    key,
+    'Shows the text as it is.',
+    { p.string('text'), run = set },
+    { p.number('text'), run = set }
+  )
+end
+
+for key, option in pairs({ grid = 'grid', logscale = 'logscale y' }) do
+  define(key, ("Turns gnuplot's `%s` on or off."):format(option), {
+    p.boolean('on', true),
+    run = setting(function(_, on)
+      return (on and 'set ' or 'unset ') .. option
+    end),
+  })
+end
+
+define('movelegend', 'Places the legend.', {
+  p.choice('across', 'right', 'left', 'center'),
+  p.choice('down', 'top', 'bottom', 'middle'),
+  run = setting(function(_, across, down)
+    return ('set key %s %s'):format(across, down == 'middle' and 'center' or down)
+  end),
+})
+
+local AXES =
+  { auto = '', image = 'set size ratio -1', equal = 'set size ratio -1', fill = 'set size noratio' }
+
+define('axis', "The shape of the axes, or their ends as `{x1, x2, y1, y2}`, in which '' is free.", {
+  p.choice('shape', 'auto', 'image', 'equal', 'fill'),
+  run = setting(function(_, shape)
+    return AXES[shape]
+  end),
+}, {
+  p.table('ends'),
+  run = setting(function(name, ends)
+    local words = {}
+    for i = 1, 4 do
+      local isFree, number = ends[i] == '' or ends[i] == '*', tonumber(ends[i])
+      check.that(
+        isFree or number and math.abs(number) < math.huge,
+        name,
+        'ends',
+        "four numbers or ''",
+        ends[i]
+      )
+      words[i] = number and data.number(number) or '*'
+    end
+    return ('set xrange [%s:%s]\nset yrange [%s:%s]'):format(unpack(words))
+  end),
+})
+
+define('raw', "Runs a command in gnuplot's language before the plot.", {
+  p.string('command'),
+  run = setting(function(_, command)
+    return command
+  end, true),
+})
