@@ -28,7 +28,7 @@ local SHORT_FORMS = {
 ---@param ... any
 local function refuse(format, ...)
   io.stderr:write('th: ', format:format(...), '\n', USAGE)
-  os.exit(2)
+  os.exit(2, true)
 end
 
 ---@param chunk function?

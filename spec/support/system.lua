@@ -1,13 +1,15 @@
 -- Files and child processes for specs.
-local ffi = require('ffi')
 local paths = require('paths')
 
 local system = {}
 
 -- Of the programs that specs start, only luajit needs the sanitizers' library.
-system.luajit = ('LD_PRELOAD=%s luajit'):format(os.getenv('LD_PRELOAD') or '')
-ffi.cdef('int unsetenv(const char *name);')
-ffi.C.unsetenv('LD_PRELOAD')
+local KEEP_TO_ITSELF =
+  'local f = require("ffi") f.cdef("int unsetenv(const char *);") f.C.unsetenv("LD_PRELOAD")'
+local preloaded = os.getenv('LD_PRELOAD')
+system.luajit = preloaded and ("LD_PRELOAD=%s luajit -e '%s'"):format(preloaded, KEEP_TO_ITSELF)
+  or 'luajit'
+loadstring(KEEP_TO_ITSELF)()
 
 system.th = system.luajit .. ' ' .. paths.concat('bin/th')
 system.t7 = system.luajit .. ' ' .. paths.concat('bin/t7')

@@ -64,7 +64,7 @@ describe('th', function()
       ['-e "error(\'no\')"'] = { '^%-e:1: no\n$', 1 },
       ['-e "function f() f() end f()"'] = { 'stack overflow.-\n  %.%.%.\n$', 1 },
       ['-e "xlua.error(\'red\')"'] = { '^%-e:1: red\n$', 1 },
-      ['-e "os.exit(3)"'] = { '^$', 3 },
+      ['-e "os.exit(3, true)"'] = { '^$', 3 },
       ['-gg -e "x = 1"'] = { 'made the global x', 1 },
       ['absent.lua'] = { 'cannot open absent.lua', 1 },
       ['-l absent'] = { "module 'absent' not found", 1 },

@@ -10,6 +10,8 @@ endif()
 if(EDIT_FOUND)
   add_native_module(trepl/editor editor.c)
   target_link_libraries(trepl_editor_native PRIVATE PkgConfig::EDIT)
+  # libedit has no way to free its state.
+  target_link_options(trepl_editor_native PRIVATE LINKER:-z,nodelete)
 else()
   leave_out_module(trepl/editor "libedit-dev and pkg-config")
 endif()

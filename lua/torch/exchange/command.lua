@@ -70,7 +70,7 @@ return function(words)
     return io.stdout:write(USAGE)
   elseif not input or extra or (output and kind ~= 'npz' and kind ~= 'safetensors') then
     io.stderr:write(USAGE)
-    os.exit(2)
+    os.exit(2, true)
   end
   local ok, problem = pcall(function()
     local items = contents.list('t7', contents.read('t7', input))
@@ -81,6 +81,6 @@ return function(words)
   end)
   if not ok then
     io.stderr:write(tostring(problem):gsub('^[^ ]-:%d+: ', ''), '\n')
-    os.exit(1)
+    os.exit(1, true)
   end
 end
