@@ -118,6 +118,15 @@ describe('an HDF5 file', function()
     end)
   end)
 
+  it('can be written again after it was dropped unclosed', function()
+    withNewFile(function(_, path)
+      for i = 1, 2 do
+        hdf5.open(path .. '2', 'w'):write('x', torch.Tensor({ i }))
+      end
+      assert.identical({ 2 }, hdf5.open(path .. '2'):all().x)
+    end)
+  end)
+
   it('raises once it is closed, or if it is none', function()
     withNewFile(function(file, path)
       file:write('x', torch.ones(1000))

@@ -76,7 +76,9 @@ definer(hdf5, 'hdf5.')(
       end
       local handle = H.th_h5_open(path, creates, file.isWritable)
       if handle == nil then
-        collectgarbage() -- A file that was dropped may still have it open.
+        -- A file that was dropped may still have it open, and takes two cycles to go.
+        collectgarbage()
+        collectgarbage()
         handle = H.th_h5_open(path, creates, file.isWritable)
       end
       file.handle = handle ~= nil and handle

@@ -58,7 +58,7 @@ end
 local function scale(name, src, width, height, mode)
   local planes = pictures.planes(name, src)
   local fits = width >= 0 and height >= 0 and math.max(width, 1) * math.max(height, 1) <= 2 ^ 31
-  check.that(fits, name, 'size', 'one of at most 2^31 pixels', ('%gx%g'):format(width, height))
+  check.that(fits, name, 'size', 'one of 0 to 2^31 pixels', ('%gx%g'):format(width, height))
   local result = src.new(planes:size(1), math.max(1, height), math.max(1, width))
   stretch(name, result, planes, mode)
   return src:dim() == 2 and result[1] or result

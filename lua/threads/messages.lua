@@ -5,6 +5,7 @@ local Writer = require('torch.file.Writer')
 local check = require('torch.check')
 local classes = require('torch.binding.classes')
 local format = require('torch.file.format')
+local streams = require('torch.file.streams')
 local torch = require('torch')
 local types = require('torch.binding.types')
 
@@ -80,6 +81,13 @@ local function readerOver(storages, tensors)
   return kind
 end
 
+---Left to the collector, its reader or writer would hold the shared memory for another cycle.
+---@param file torch.File
+local function discard(file)
+  file:close()
+  streams.states[file] = nil
+end
+
 ---The value, then the class and address of each shared storage, and last where that list starts.
 ---They are retained only once nothing can fail, and taken over before anything can.
 ---@param value any
@@ -96,7 +104,7 @@ function messages.save(value, shares)
   end
   file:writeString('\n')
   file:writeDouble(listed)
-  file:close()
+  discard(file)
   format.rethrow(ok, problem)
   for _, storage in ipairs(writer.storages or {}) do
     C.th_storage_share(storage)
@@ -118,7 +126,7 @@ function messages.load(message)
   end
   Reader.of(file:seek(1), readerOver(storages, tensors))
   local ok, value = pcall(Reader.readFrom, file, NAME)
-  file:close()
+  discard(file)
   return format.rethrow(ok, value), tensors
 end
 

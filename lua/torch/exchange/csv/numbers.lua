@@ -2,6 +2,8 @@
 local numbers = {}
 
 local MAX_LENGTH = 1100
+local BASES =
+  { [('x'):byte()] = true, [('X'):byte()] = true, [('b'):byte()] = true, [('B'):byte()] = true }
 
 ---A true minus, and thousands that are set apart by a space that does not break.
 local TYPESET = {
@@ -17,7 +19,8 @@ function numbers.parse(cell, decimal)
   local number = (decimal == '.' or not cell:find('.', 1, true)) and tonumber(cell)
   if number then
     -- Lua also reads 0x1F and 0b1.
-    return not cell:find('[xXbB]') and number or nil
+    local second, third = cell:byte(2, 3)
+    return not (BASES[second] or BASES[third]) and number or nil
   elseif #cell > MAX_LENGTH then
     return nil
   end

@@ -30,10 +30,21 @@ end
 return function(text, separator, skipped)
   local at, line = 1, 0
   local isBlank = separator == ' '
-  local ending = isBlank and '[ \t\n]' or ('[%s\n]'):format(separator:gsub('%p', '%%%0'))
   local content = isBlank and '[^ \t]' or '[^ ]'
   while line < skipped and at <= #text do
     at, line = text:find('\n', at, true) + 1, line + 1
+  end
+
+  -- Plain searches are compiled, and patterns are not. Each result serves until it is passed.
+  local nextSeparator, nextNewline = 0, 0
+  local function endOfCell(from)
+    if isBlank then
+      return text:find('[ \t\n]', from)
+    end
+    nextSeparator = nextSeparator < from and (text:find(separator, from, true) or #text)
+      or nextSeparator
+    nextNewline = nextNewline < from and text:find('\n', from, true) or nextNewline
+    return math.min(nextSeparator, nextNewline)
   end
 
   local function readRow()
@@ -46,7 +57,7 @@ return function(text, separator, skipped)
         line = line + select(2, (quoted or ''):gsub('\n', ''))
       end
       after = quoted and after or at
-      local stop = text:find(ending, after)
+      local stop = endOfCell(after)
       local cell = trimmed(quoted and quoted .. text:sub(after, stop - 1) or text:sub(at, stop - 1))
       cells[#cells + 1], at = cell, stop + 1
       filled = cell ~= '' and #cells or filled
