@@ -30,7 +30,7 @@ local function chunkOf(x, options)
 end
 
 ---@class hdf5.Plan
----@field [integer] { place: hdf5.Place, tensor: torch.Tensor? }
+---@field steps { place: hdf5.Place, tensor: torch.Tensor? }[]
 ---@field kinds table<string, integer> What each planned path will be.
 ---@field name string
 ---@field options hdf5.Options
@@ -46,7 +46,7 @@ local function add(plan, place, value, depth)
     place:fail(name, 'expected a tensor or a table of them, got %s', types.describe(value))
   elseif kind ~= H.TH_H5_ABSENT and (isTensor or kind ~= H.TH_H5_GROUP) then
     place:fail(name, 'expected a name that is free, got one in use')
-  elseif depth > place.MAX_NESTING or #plan >= MAX_OBJECTS then
+  elseif depth > place.MAX_NESTING or #plan.steps >= MAX_OBJECTS then
     place:fail(
       name,
       'expected at most %d levels and a million objects, got more',
@@ -63,7 +63,7 @@ local function add(plan, place, value, depth)
     )
   end
   plan.kinds[place.path] = isTensor and H.TH_H5_OTHER or H.TH_H5_GROUP
-  plan[#plan + 1] = { place = place, tensor = isTensor and value or nil }
+  plan.steps[#plan.steps + 1] = { place = place, tensor = isTensor and value or nil }
   if isTensor then
     return errors.check(name, C.th_check_storage, value)
   end
@@ -81,12 +81,13 @@ end
 ---@param value any
 ---@param options hdf5.Options
 return function(name, place, value, options)
-  local plan, handle = { name = name, kinds = {}, options = options }, place:handle(name)
+  local plan, handle =
+    { name = name, steps = {}, kinds = {}, options = options }, place:handle(name)
   if not place.file.isWritable then
     place:fail(name, "expected a file that is open for writing, got the mode 'r'")
   end
   add(plan, place, value, 0)
-  for _, step in ipairs(plan) do
+  for _, step in ipairs(plan.steps) do
     if step.tensor then
       local x = elements.onHost(name, step.tensor):contiguous()
       step.place:check(

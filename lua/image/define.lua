@@ -22,7 +22,7 @@ local TESTS = {
 ---A function that takes its arguments in order, or one table of them by name.
 ---@param key string
 ---@param doc string
----@param list string[][] The name and type of each, and its default: a value, an earlier name, or false if required.
+---@param list any[][] The name and type of each, and its default: a value, an earlier name, or false if required.
 ---@param run fun(name: string, arguments: table): any
 function define.named(key, doc, list, run)
   local name, words, definitions = 'image.' .. key, {}, {}

@@ -37,7 +37,7 @@ local function packed(name, input)
   if torch.isTensor(input) then
     return torch.Tensor():resize(input:size()):copy(input)
   end
-  local first = type(input) == 'table' and input[1]
+  local first = (type(input) == 'table' and input or {})[1]
   check.that(torch.isTensor(first), name, 'input', 'a tensor or a list of pictures', input)
   local all = torch.Tensor(#input, unpack(pictures.planes(name, first, 'input'):size():totable()))
   for i, picture in ipairs(input) do

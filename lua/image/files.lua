@@ -35,25 +35,22 @@ end
 local function decode(name, place, file, onlySizes)
   local head = textOf(file, 8)
   local codec = head:find('^\137PNG') and I.TH_PNG or head:find('^\255\216') and I.TH_JPEG
-  local planes, largest =
-    nil,
-    ('expected PNG, JPEG, PPM or PGM, got %s'):format(
-      head == '' and 'an empty file' or 'a file that starts ' .. head:gsub('[^%w%p]', '.')
-    ) ---@type any, any
-  if codec then
-    local pixels = torch.ByteTensor()
-    local status = I.th_image_decode(pixels, file, codec, onlySizes)
-    if errors.retry(status, I.th_image_decode, pixels, file, codec, onlySizes) ~= 0 then
-      largest = ffi.string(C.th_last_error())
-    elseif pixels:size(4) == 1 or onlySizes then
-      planes, largest = pixels:select(4, 1), 255
-    else
-      planes, largest = pixels:select(4, 1):float():mul(256):add(pixels:select(4, 2):float()), 65535
-    end
-  elseif head:find('^P[2356][%s#]') then
-    planes, largest = pnm.decode(file:byte(), textOf(file), onlySizes)
+  if head:find('^P[2356][%s#]') then
+    local planes, largest = pnm.decode(file:byte(), textOf(file), onlySizes)
+    return planes or errors.raise(name, '%s: %s', place, largest), largest --[[@as number]]
+  elseif not codec then
+    local given = head == '' and 'an empty file'
+      or 'a file that starts ' .. head:gsub('[^%w%p]', '.')
+    errors.raise(name, '%s: expected PNG, JPEG, PPM or PGM, got %s', place, given)
   end
-  return planes or errors.raise(name, '%s: %s', place, largest), largest
+  local pixels = torch.ByteTensor()
+  local status = I.th_image_decode(pixels, file, codec, onlySizes)
+  if errors.retry(status, I.th_image_decode, pixels, file, codec, onlySizes) ~= 0 then
+    errors.raise(name, '%s: %s', place, ffi.string(C.th_last_error()))
+  elseif pixels:size(4) == 1 or onlySizes then
+    return pixels:select(4, 1), 255
+  end
+  return pixels:select(4, 1):float():mul(256):add(pixels:select(4, 2):float()), 65535
 end
 
 ---Each piece is divided while it is still in the cache.

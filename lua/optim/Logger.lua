@@ -131,7 +131,7 @@ local function curvesOf(self, names)
     check.that(self.symbols[key], NAME, 'names', 'those of columns', name)
     local values = {}
     for i, value in ipairs(self.symbols[key]) do
-      values[i] = tonumber(value) or 0 / 0
+      values[i] = tonumber(value) or (0 / 0)
     end
     for _, style in ipairs(type(self.symbols[key][1]) == 'number' and self.styles[key] or {}) do
       curves[#curves + 1] = { tostring(self.names[key]), torch.DoubleTensor(values), style }

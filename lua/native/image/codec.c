@@ -19,7 +19,6 @@ th_status codec_prepare(const decoding *job, double most_pixels) {
 
 static inline void deal(uint8_t *restrict to, const uint8_t *restrict row, int64_t plane,
                         int64_t width, int64_t channels, int64_t depth) {
-#pragma GCC ivdep
   for (int64_t x = 0; x < width; x++) {
     for (int64_t channel = 0; channel < channels; channel++) {
       for (int64_t byte = 0; byte < depth; byte++) {

@@ -8,7 +8,7 @@ local declare = require('torch.binding.declare')
 return function(holder, prefix)
   return function(key, doc, ...)
     local name, declaration = prefix .. key, { doc = doc, lenient = true, ... }
-    for _, overload in ipairs(declaration) do
+    for _, overload in ipairs({ ... }) do
       local run = overload.run --[[@as function]]
       overload.run = function(...)
         return run(name, ...)

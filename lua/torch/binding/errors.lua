@@ -26,6 +26,7 @@ end
 ---@param name string The public function, such as "torch.add".
 ---@param format string
 ---@param ... any
+---@return any never So that it can stand for a missing value.
 function errors.raise(name, format, ...)
   local level = 2
   local frame = debug.getinfo(level, 'S')

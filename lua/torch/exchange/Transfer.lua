@@ -29,8 +29,9 @@ end
 
 ---@param format string
 ---@param ... any
+---@return any never
 function Transfer:fail(format, ...)
-  errors.raise(self.name, '%s: %s', self.place, format:format(...))
+  return errors.raise(self.name, '%s: %s', self.place, format:format(...))
 end
 
 ---@generic T

@@ -37,7 +37,7 @@ local function holdsTorchObject(path)
   if file then
     file:close()
   end
-  return head:find('^[%z\1-\8]%z%z%z') and not head:find('^[\2-\8]%z%z%z%z%z%z%z{')
+  return head:find('^[%z\1-\8]%z%z%z') ~= nil and not head:find('^[\2-\8]%z%z%z%z%z%z%z{')
 end
 
 ---@param path string

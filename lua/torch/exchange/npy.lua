@@ -25,10 +25,8 @@ local function parseHeader(transfer, header)
     -- Python 2 wrote its long integers with an L.
     shape[#shape + 1] = tonumber(transfer:expect(word:match('^(%d+)L?$'), 'a size', word))
   end
-  return dtype, --[[@as torch.Dtype]]
-    order == '>',
-    fortran == 'True',
-    shape
+  ---@cast dtype -?
+  return dtype, order == '>', fortran == 'True', shape
 end
 
 ---@param transfer torch.Transfer
