@@ -20,7 +20,7 @@ dependencies = { 'lua == 5.1', 'torch' }
 
 build = {
   type = 'command',
-  build_command = 'scripts/build-rock cuda "$(LUA_BINDIR)" "$(LUA_INCDIR)" "$(PREFIX)" -DTH_CPU=OFF -DTH_CUDA=ON',
+  build_command = 'sh scripts/build-rock cuda "$(LUA_BINDIR)" "$(LUA_INCDIR)" "$(PREFIX)" -DTH_CPU=OFF -DTH_CUDA=ON',
   install_command = 'cmake --install build/cuda-rock --component cuda',
   copy_directories = {},
 }

@@ -14,7 +14,7 @@ dependencies = { 'lua == 5.1', 'torch' }
 
 build = {
   type = 'command',
-  build_command = 'scripts/build-rock mpi "$(LUA_BINDIR)" "$(LUA_INCDIR)" "$(PREFIX)" -DTH_CPU=OFF -DTH_MPI=ON',
+  build_command = 'sh scripts/build-rock mpi "$(LUA_BINDIR)" "$(LUA_INCDIR)" "$(PREFIX)" -DTH_CPU=OFF -DTH_MPI=ON',
   install_command = 'cmake --install build/mpi-rock --component mpi',
   copy_directories = {},
 }

@@ -24,7 +24,7 @@ deploy = { wrap_bin_scripts = false }
 build = {
   type = 'command',
   -- CMake searches no folder that luarocks fills, so its file goes straight into the tree.
-  build_command = 'scripts/build-rock torch "$(LUA_BINDIR)" "$(LUA_INCDIR)" "$(PREFIX)" '
+  build_command = 'sh scripts/build-rock torch "$(LUA_BINDIR)" "$(LUA_INCDIR)" "$(PREFIX)" '
     .. '-DTH_INSTALL_CMAKE_DIR="$(SCRIPTS_DIR)/../share/cmake/torch"',
   install_command = 'cmake --install build/torch-rock --component runtime',
   copy_directories = { 'docs', 'examples' },

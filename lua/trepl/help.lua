@@ -27,18 +27,11 @@ local function wrapped(text)
   )
 end
 
----@param name string Such as "nn.Linear" or "Tensor:add".
+---@param name string Such as "optim.sgd".
 ---@return any
 local function valueNamed(name)
-  local class, method = name:match('^(.*):(.*)$')
-  if class then
-    local holder = torch.getmetatable('torch.Double' .. class)
-      or torch.getmetatable('torch.' .. class)
-      or torch.getmetatable(class)
-    return holder and holder[method]
-  end
   local holder, key = name:match('^(.*)%.(.*)$')
-  return package.loaded[holder] and rawget(package.loaded[holder], key)
+  return type(package.loaded[holder]) == 'table' and rawget(package.loaded[holder], key)
 end
 
 ---@param subject any
@@ -55,7 +48,8 @@ local function declared(subject)
   local name, found, all = type(subject) == 'string' and subject or classNameOf(subject), {}, {}
   for i, describe in ipairs(declare.entries) do
     all[i] = describe()
-    local isSame = type(subject) == 'function' and rawequal(valueNamed(all[i].name), subject)
+    local isSame = type(subject) == 'function'
+      and rawequal(all[i].value or valueNamed(all[i].name), subject)
     found[#found + 1] = (isSame or all[i].name == name) and all[i] or nil
   end
   local lines = {}

@@ -9,7 +9,7 @@ local torch = require('torch')
 local function editedLines()
   local editor = require('trepl.editor.native')
   local history = os.getenv('TH_HISTORY') or paths.home .. '/.th_history'
-  editor.recall(history)
+  local isWritable = editor.recall(history)
   print('Relight. ? gives help, and Ctrl-D exits.')
   return function(isFirst)
     io.stdout:flush()
@@ -17,7 +17,7 @@ local function editedLines()
     if not line then
       print(wasInterrupted and '\nPress Ctrl-C again to exit.' or '')
     elseif line:find('%S') then
-      editor.remember(line, history)
+      editor.remember(line, isWritable and history or nil)
       guarded(type, nil) -- A Ctrl-C before this line no longer counts.
     end
     return line, wasInterrupted

@@ -82,6 +82,17 @@ describe('the prompt', function()
     end)
   end)
 
+  it("leaves another program's history alone", function()
+    system.inFolder(function(folder)
+      system.write(folder .. '/notes', 'mine\n')
+      start(folder, 'TH_HISTORY=notes', function(th)
+        th:enter('6 * 7')
+        assert.equal('42', th:enter('\27[A'))
+      end)
+      assert.equal('mine\n', system.read(folder .. '/notes'))
+    end)
+  end)
+
   it(
     'gives help, and lists variables',
     session(function(th)

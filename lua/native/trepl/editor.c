@@ -106,23 +106,31 @@ static int read_line(lua_State *state) {
   return 2;
 }
 
-/* recall(path) */
-static int recall(lua_State *state) {
-  read_history(luaL_checkstring(state, 1));
-  return 0;
+static bool has_content(const char *path) {
+  struct stat kind;
+  return stat(path, &kind) == 0 && kind.st_size > 0;
 }
 
-/* remember(line, path). Other sessions may have added to the file, so it is read again. */
+/* recall(path): whether the file may be written. One that libedit cannot read is someone else's. */
+static int recall(lua_State *state) {
+  const char *path = luaL_checkstring(state, 1);
+  lua_pushboolean(state,
+                  !has_content(path) || (read_history(path) == 0 && access(path, W_OK) == 0));
+  return 1;
+}
+
+/* remember(line [, path]). Another prompt may have added to the file, so it is read again. */
 static int remember(lua_State *state) {
   const char *line = luaL_checkstring(state, 1);
-  const char *path = luaL_checkstring(state, 2);
-  struct stat kind;
-  if (stat(path, &kind) == 0 && kind.st_size > 0 && access(path, R_OK | W_OK) == 0) {
+  const char *path = luaL_optstring(state, 2, NULL);
+  if (path != NULL && has_content(path)) {
     clear_history();
     read_history(path);
   }
   add_history(line);
-  write_history(path);
+  if (path != NULL) {
+    write_history(path);
+  }
   return 0;
 }
 

@@ -20,6 +20,7 @@ local types = require('torch.binding.types')
 ---@field topic string
 ---@field doc string
 ---@field signatures string[]
+---@field value? function The function, if it was declared here.
 
 local declare = {
   ---@type (fun(): torch.Entry)[]
@@ -215,7 +216,13 @@ function declare.into(holders, key, name, declaration)
   local section = topic
   declare.entries[#declare.entries + 1] = function()
     local signatures = signaturesOf(name, overloadsOf(name, declaration), declaration)
-    return { name = name, topic = section, doc = declaration.doc, signatures = signatures }
+    return {
+      name = name,
+      topic = section,
+      doc = declaration.doc,
+      signatures = signatures,
+      value = rawget(holders[1], key),
+    }
   end
 end
 
