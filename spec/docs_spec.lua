@@ -4,7 +4,7 @@ local torch = require('torch')
 
 describe('the documentation', function()
   for page in paths.iterfiles('docs') do
-    local packages = system.read('docs/' .. page):match('<!%-%- reference: (.-) %-%->')
+    local packages = system.read('docs/' .. page):match('\n<!%-%- reference: (.-) %-%->')
     -- The GPU specs have cutorch's.
     if packages and packages ~= 'cutorch' then
       it(('has a reference in %s that matches the declarations'):format(page), function()

@@ -13,17 +13,25 @@ describe('the C library', function()
     assert.equal('', system.run(built('spec/c/th_accuracy_test')))
   end)
 
-  it('exports the functions of its public header, and nothing else #install', function()
-    local declared, exported = {}, {}
-    for name in system.run('cat lib/include/th/*.h'):gmatch('\nTH_API [^(]-([%w_]+)%(') do
-      declared[name] = true
+  it(
+    'exports the functions of its public header, and a few for our own packages #install',
+    function()
+      local declared, exported = {}, {}
+      for name in system.run('cat lib/include/th/*.h'):gmatch('\nTH_API [^(]-([%w_]+)%(') do
+        declared[name] = true
+      end
+      for name in
+        ('file_new set_error fail_errno unsettled accept_interrupts interrupt'):gmatch('%S+')
+      do
+        declared['th_' .. name] = true
+      end
+      local symbols = system.run('nm -D --defined-only ' .. built('modules/torch/libth.so'))
+      for name in symbols:gmatch('(%S+)\n') do
+        exported[name] = true
+      end
+      assert.same(declared, exported)
     end
-    local symbols = system.run('nm -D --defined-only ' .. built('modules/torch/libth.so'))
-    for name in symbols:gmatch('(%S+)\n') do
-      exported[name] = true
-    end
-    assert.same(declared, exported)
-  end)
+  )
 
   it('installs a CMake package that its example builds with #install', function()
     system.inFolder(function(folder)
