@@ -164,6 +164,12 @@ describe('misuse', function()
         and not isStorageConstructor
         and not (title == 'image' and (name:find('^save') or name == 'display'))
       then
+        -- What is exported belongs to whoever takes it over.
+        call = name == 'toDLPack'
+            and function(...)
+              return torch.fromDLPack(holder[1].toDLPack(...), (select(2, ...)))
+            end
+          or call
         it(('of %s %s only raises'):format(title, name), function()
           for seed = FIRST_SEED, FIRST_SEED + CALLS - 1 do
             local ok, problem = pcall(misuse, call, holder[2], Draw.new(seed * 131 + #name))

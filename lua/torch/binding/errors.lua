@@ -7,20 +7,27 @@ local errors = {}
 ---The chunk name of generated functions.
 errors.GENERATED = '=[torch]'
 
-local ROOT = debug.getinfo(1, 'S').source:match('^(.*)torch/binding/errors%.lua$')
-local packages = { torch = true }
+---Our packages, by the start of their files' chunk names.
+---@type table<string, string>
+local packages = {}
 
----Makes errors pass over the lines of a package that is installed beside torch.
+---Makes errors pass over the lines of the package that the calling file is in.
 ---@param name string
 function errors.addPackage(name)
-  packages[name] = true
+  local source = debug.getinfo(2, 'S').source
+  packages[source:match('^.*%f[%w]' .. name .. '/') or source] = name
 end
+errors.addPackage('torch')
 
 ---@param source string A chunk name.
 ---@return string? package Which of ours it is in.
 function errors.packageOf(source)
-  local name = source:sub(1, #ROOT) == ROOT and source:match('^([^/]*)/', #ROOT + 1)
-  return source == errors.GENERATED and 'torch' or packages[name] and name or nil
+  for folder, name in pairs(packages) do
+    if source:sub(1, #folder) == folder then
+      return name
+    end
+  end
+  return source == errors.GENERATED and 'torch' or nil
 end
 
 ---@param name string The public function, such as "torch.add".
