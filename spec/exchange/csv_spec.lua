@@ -49,6 +49,8 @@ describe('a CSV file', function()
     assert.raises('line 2, column 1: expected a number, got "0x1F"', read, '1,2\n0x1F,2\n')
     assert.raises('line 2, column 2: expected a number, got an empty cell', read, '1,2\n3,\n')
     assert.raises('line 2, column 2: expected a number, got the end', read, '1,2\n3\n')
+    assert.raises('line 2, column 1: expected a number, got "1e"', read, '1,2\n1e,2\n')
+    assert.raises('line 3: expected 2 cells', read, '1,2\n3\n4,5,6\n')
     assert.raises('line 2: expected 2 cells, got 3', read, '1,2\n3,4,5\n')
   end)
 

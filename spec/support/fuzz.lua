@@ -30,6 +30,7 @@ for name in paths.iterfiles('spec/fixtures/exchange') do
 end
 for _, text in ipairs({
   'Title\n\n"a ""b""",c\r\n1.5,"2,000.5"\n,\n-3e2,nan\n',
+  'a,b,c\n1.5,-2,3e4\n10,.2,30\n7,8,9\n',
   'sep=;\nx;y\n1,5;2\n3;4,25\n',
   '\255\254a\0\t\0b\0\n\0001\0\t\0002\0\n\0',
 }) do

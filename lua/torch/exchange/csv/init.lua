@@ -73,7 +73,7 @@ function csv.read(transfer)
   local source = readText(transfer)
   local layout, values, names = findLayout(transfer, source), torch.DoubleTensor(), nil
   local width, row, filled = layout.last - layout.first + 1, 0, 0
-  for cells, line in records(source, layout.separator, layout.skipped) do
+  for cells, line in records(layout.values and '' or source, layout.separator, layout.skipped) do
     row = row + 1
     -- A row that is cut short is found before its cells take memory.
     if row * width > values:nElement() then
@@ -91,7 +91,7 @@ function csv.read(transfer)
     names = names or {}
     names[#names + 1] = layout.header[column]:gsub('^#%s+', '')
   end
-  return values, names
+  return layout.values or values, names
 end
 
 local DIGITS = { Half = '%.5g', Float = '%.9g' }

@@ -1,5 +1,6 @@
 ---Works out how a table of numbers lies in delimited text.
 local numbers = require('torch.exchange.csv.numbers')
+local plain = require('torch.exchange.csv.plain')
 local records = require('torch.exchange.csv.records')
 
 ---@class torch.CsvLayout
@@ -10,6 +11,7 @@ local records = require('torch.exchange.csv.records')
 ---@field first integer The first column that has anything in it.
 ---@field last integer
 ---@field header? string[]
+---@field values? torch.Tensor Set if the rows were plain, and have been read already.
 
 local SEPARATORS, SAMPLE_ROWS, SAMPLE_BYTES = { '\t', ';', '|', ',', ' ' }, 200, 2 ^ 20
 
@@ -27,16 +29,24 @@ local function census(cells)
   return numeric, words
 end
 
+---@param text string
+---@param lines number
+---@return integer
+local function startAfter(text, lines)
+  local start = 1
+  for _ = 1, math.min(lines, #text) do
+    start = (text:find('\n', start, true) or #text) + 1
+  end
+  return start
+end
+
 ---The one under which most rows are all numbers, and then most have a number among other cells.
 ---@param text string
 ---@param skipped integer
 ---@param preferred string? It wins a tie of the first kind.
 ---@return string
 local function guessSeparator(text, skipped, preferred)
-  local start = 1
-  for _ = 1, math.min(skipped, #text) do
-    start = (text:find('\n', start, true) or #text) + 1
-  end
+  local start = startAfter(text, skipped)
   local sample, best, bestScore =
     text:sub(start, text:find('\n', start + SAMPLE_BYTES, true)), ',', 0
   for _, separator in ipairs(SEPARATORS) do
@@ -185,6 +195,19 @@ end
 
 ---@param transfer torch.Transfer
 ---@param text string
+---@param layout torch.CsvLayout
+---@return boolean succeeded
+local function readPlainly(transfer, text, layout)
+  local isUnambiguous = layout.separator:find('[,\t]') and transfer.options.decimal ~= ','
+  local values = isUnambiguous and plain(text, startAfter(text, layout.skipped), layout.separator)
+  if values and values:size(2) == (layout.header and #layout.header or values:size(2)) then
+    layout.values, layout.first, layout.last = values, 1, values:size(2)
+  end
+  return layout.values ~= nil
+end
+
+---@param transfer torch.Transfer
+---@param text string
 ---@return torch.CsvLayout
 return function(transfer, text)
   local options = transfer.options
@@ -207,6 +230,8 @@ return function(transfer, text)
   if separator == ' ' and layout.header and layout.header[1] == '#' then
     table.remove(layout.header, 1)
   end
-  measure(transfer, text, layout)
+  if not readPlainly(transfer, text, layout) then
+    measure(transfer, text, layout)
+  end
   return layout
 end
