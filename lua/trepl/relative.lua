@@ -4,16 +4,6 @@ local paths = require('paths')
 
 local plainRequire = require
 
----The folders of the files that are loading, for a caller that a tail call has removed.
-local folders = {}
-
----@return string
-local function callersFolder()
-  local frame = debug.getinfo(3, 'S')
-  local script = frame and not errors.packageOf(frame.source) and frame.source:match('^@(.*)')
-  return script and paths.dirname(script) or folders[#folders] or '.'
-end
-
 ---@param folder string
 ---@param name string
 ---@return string? path
@@ -32,15 +22,19 @@ end
 local function loadOnce(path, name)
   if package.loaded[path] == nil then
     local chunk, problem = loadfile(path)
-    local depth = #folders + 1
-    folders[depth] = paths.dirname(path)
     local result = (chunk or error(problem, 0))(name)
-    for i = #folders, depth, -1 do
-      folders[i] = nil
-    end
     package.loaded[path] = result == nil or result
   end
   return package.loaded[path]
+end
+
+---@return string
+local function callersFolder()
+  local frame = debug.getinfo(3, 'Sf')
+  -- A file that ends in a tail call has no frame left, but the one that is loading it knows its path.
+  local script = frame and frame.func == loadOnce and select(2, debug.getlocal(3, 1))
+    or frame and not errors.packageOf(frame.source) and frame.source:match('^@(.*)')
+  return script and paths.dirname(script) or '.'
 end
 
 ---@param name string

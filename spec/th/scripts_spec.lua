@@ -55,6 +55,15 @@ describe('th', function()
     assert.equal('1\t1\t1\tinner\n', (th('top/main.lua', files)))
   end)
 
+  it('requires from the current folder again after a file has failed to load', function()
+    local files = {
+      ['sub/bad.lua'] = 'error()',
+      ['good.lua'] = 'return 1',
+      input = "pcall(require, './sub/bad');\nrequire('./good')",
+    }
+    assert.equal('1\n', (th('-i <input', files)))
+  end)
+
   it('prints tensors whole', function()
     assert.equal(2002, select(2, th('-e "print(torch.ones(2000))"'):gsub('\n', '')))
   end)
