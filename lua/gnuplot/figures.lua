@@ -104,8 +104,10 @@ define('setgnuplotexe', 'Chooses the program.', {
 local atExit = newproxy(true)
 getmetatable(atExit).__gc = function()
   for _, figure in pairs(figures) do
-    local ok, problem = pcall(figure.isSaved and type or figure.flush, figure, 'gnuplot')
-    io.stderr:write(ok and '' or problem .. '\n')
+    if not figure.isSaved then
+      local ok, problem = pcall(figure.flush, figure, 'gnuplot')
+      io.stderr:write(ok and '' or problem .. '\n')
+    end
   end
 end
 debug.getregistry()[atExit] = true

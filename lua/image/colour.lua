@@ -23,8 +23,8 @@ local function conversion(key, doc, convert, bytes)
       check.that(bytes or pictures.isReal(src), name, 'src', 'reals', src)
       local base = bytes == 'plain' and 'Double' or pictures.workingType(src).base
       local planes = types.of(src).kin[base].newTensor():resize(src:size()):copy(src)
-      local white = bytes == 'scaled' and pictures.isBytes(src) and 255 or 1
-      local result = convert(planes:div(white)):mul(white)
+      local isScaled = bytes == 'scaled' and pictures.isBytes(src)
+      local result = isScaled and convert(planes:div(255)):mul(255) or convert(planes)
       return pictures.deliver(dst, pictures.isBytes(src) and result:float() or result, src)
     end,
   })

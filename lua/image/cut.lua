@@ -34,10 +34,12 @@ local function crop(name, result, source, x, y, width, height)
     check.that(false, name, 'region', expected, ('%gx%g at %g, %g'):format(width, height, x, y))
   end
   local region = planes:narrow(2, top + 1, down):narrow(3, left + 1, across)
-  if result:dim() > 0 then
-    return image.scale(result, region)
+  if result:dim() == 0 then
+    return pictures.deliver(result, region, source)
+  elseif pictures.planes(name, result, 'dst'):isSameSizeAs(region) then
+    return result:copy(region)
   end
-  return pictures.deliver(result, region, source)
+  return image.scale(result, region)
 end
 
 local CORNERS = { c = { 0.5, 0.5 }, tl = { 0, 0 }, tr = { 1, 0 }, bl = { 0, 1 }, br = { 1, 1 } }

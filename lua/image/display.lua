@@ -39,10 +39,11 @@ local function packed(name, input)
   end
   local first = (type(input) == 'table' and input or {})[1]
   check.that(torch.isTensor(first), name, 'input', 'a tensor or a list of pictures', input)
-  local all = torch.Tensor(#input, unpack(pictures.planes(name, first, 'input'):size():totable()))
+  local sizes = pictures.planes(name, first, 'input'):size()
+  local all = torch.Tensor(#input, unpack(sizes:totable()))
   for i, picture in ipairs(input) do
     local isAlike = torch.isTensor(picture)
-      and pictures.planes(name, picture, 'input'):isSameSizeAs(all[1]:typeAs(picture))
+      and pictures.planes(name, picture, 'input'):isSize(sizes)
     all[i]:copy(check.that(isAlike, name, 'input', 'pictures of one size', picture))
   end
   return all

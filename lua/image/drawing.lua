@@ -101,8 +101,10 @@ define.func(
         if character ~= '\n' then
           for cell = 0, CELL_WIDTH * CELL_HEIGHT - 1 do
             local row, column = math.floor(cell / CELL_WIDTH), cell % CELL_WIDTH
-            local put = isInked(character, row, column) and paint or ground or type
-            put(x + column * size, y + row * size, size, size)
+            local put = isInked(character, row, column) and paint or ground
+            if put then
+              put(x + column * size, y + row * size, size, size)
+            end
           end
           x = x + width
         end

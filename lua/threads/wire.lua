@@ -10,8 +10,8 @@ local wire = { COPIES = 'threads.serialize', SHARES = 'threads.sharedserialize' 
 ---@param value any
 ---@return torch.Storage message, torch.Tensor[] shared
 function wire.pack(serialization, value)
-  if serialization == wire.COPIES or serialization == wire.SHARES then
-    return messages.save(value, serialization == wire.SHARES)
+  if serialization == wire.SHARES then
+    return messages.save(value, true)
   end
   local message = require(serialization).save(value)
   check.that(

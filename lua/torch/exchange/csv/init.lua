@@ -68,12 +68,13 @@ local function missingValue(transfer, cell, line, column, isFirst)
 end
 
 ---@param transfer torch.Transfer
----@return torch.Tensor values, string[]? names
-function csv.read(transfer)
-  local source = readText(transfer)
-  local layout, values, names = findLayout(transfer, source), torch.DoubleTensor(), nil
+---@param source string
+---@param layout torch.CsvLayout
+---@return torch.Tensor
+local function readCells(transfer, source, layout)
+  local values = torch.DoubleTensor()
   local width, row, filled = layout.last - layout.first + 1, 0, 0
-  for cells, line in records(layout.values and '' or source, layout.separator, layout.skipped) do
+  for cells, line in records(source, layout.separator, layout.skipped) do
     row = row + 1
     -- A row that is cut short is found before its cells take memory.
     if row * width > values:nElement() then
@@ -87,11 +88,19 @@ function csv.read(transfer)
       errors.check(transfer.name, C.th_tensor_put_flat, values, filled, value)
     end
   end
+  return values
+end
+
+---@param transfer torch.Transfer
+---@return torch.Tensor values, string[]? names
+function csv.read(transfer)
+  local source = readText(transfer)
+  local layout, names = findLayout(transfer, source), nil
   for column = layout.first, layout.header and layout.last or 0 do
     names = names or {}
     names[#names + 1] = layout.header[column]:gsub('^#%s+', '')
   end
-  return layout.values or values, names
+  return layout.values or readCells(transfer, source, layout), names
 end
 
 local DIGITS = { Half = '%.5g', Float = '%.9g' }

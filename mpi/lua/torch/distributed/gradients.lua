@@ -26,13 +26,15 @@ local WRITERS = { 'backward', 'accGradParameters' }
 ---@param module nn.Module
 ---@return boolean
 local function isTransparent(module)
-  local Container = torch.getmetatable('nn.Container')
+  if module.parameters ~= torch.getmetatable('nn.Container').parameters then
+    return false
+  end
   for _, method in ipairs(WRITERS) do
     if not errors.packageOf(debug.getinfo(module[method], 'S').source) then
       return false
     end
   end
-  return module.parameters == Container.parameters
+  return true
 end
 
 ---Tensors that lie end to end, as `getParameters` leaves them, become one.
@@ -82,13 +84,13 @@ local function addUnits(module, units, seen)
   return units
 end
 
----Waits for the averages that are under way: all, or those in the memory of a unit.
+---Waits for the averages that are under way: all, or those in the memory of some spans.
 ---@param started distributed.Span[]
----@param unit? distributed.Unit
-local function settle(started, unit)
+---@param spans? distributed.Span[]
+local function settle(started, spans)
   for _, span in ipairs(started) do
-    local isInTheWay = not unit
-    for _, own in ipairs(unit and span.transfer and unit.spans or {}) do
+    local isInTheWay = not spans
+    for _, own in ipairs(span.transfer and spans or {}) do
       isInTheWay = isInTheWay
         or (own.storage == span.storage and own.first <= span.last and span.first <= own.last)
     end
@@ -106,7 +108,7 @@ end
 local function average(name, started, unit)
   local call = ('the average of the gradient of layer %d, on '):format(unit.number)
   for _, span in ipairs(unit.spans) do
-    settle(started, { module = unit.module, number = unit.number, spans = { span } })
+    settle(started, { span })
     local x = span.tensor
     span.transfer = Transfer.start(name, {
       kind = M.TH_MPI_ALL_REDUCE,
@@ -136,7 +138,7 @@ local function watch(name, started, unit)
       if isInside then
         return write(...)
       end
-      settle(started, unit)
+      settle(started, unit.spans)
       isInside = true
       local result = write(...)
       isInside = false
