@@ -71,7 +71,12 @@ describe('th', function()
   it('fails with a status and a short message', function()
     for arguments, expected in pairs({
       ['-e "error(\'no\')"'] = { '^%-e:1: no\n$', 1 },
-      ['-e "function f() f() end f()"'] = { 'stack overflow.-\n  %.%.%.\n$', 1 },
+      ['-e "function f(n) assert(n < 50) f(n + 1) end f(1)"'] = {
+        '^%-e:1: assertion failed!\n' .. ('  at %-e:1, in f\n'):rep(10) .. '  %.%.%.\n$',
+        1,
+      },
+      -- LuaJIT calls an error handler after only some overflows, so there may be no traceback.
+      ['-e "function f() f() end f()"'] = { '^[^\n]*stack overflow\n', 1 },
       ['-e "xlua.error(\'red\')"'] = { '^%-e:1: red\n$', 1 },
       ['-e "os.exit(3, true)"'] = { '^$', 3 },
       ['-gg -e "x = 1"'] = { 'made the global x', 1 },
