@@ -1,6 +1,7 @@
 /* Memory that both the host and GPUs reach: pinned, and managed. */
 #include <stdlib.h>
 
+#include "core/storage.h"
 #include "gpu.h"
 
 static const bool is_managed = true;
@@ -50,22 +51,18 @@ static void release_alias(void *context, void *data, size_t bytes) {
   free(own);
 }
 
-static const th_allocator *allocator_of(const th_storage *storage) {
-  return (storage->parent != NULL ? storage->parent : storage)->allocator;
-}
-
 bool th_cuda_is_pinned(const th_storage *storage) {
-  return allocator_of(storage) == th_cuda_pinned_allocator();
+  return th_owner_of(storage)->allocator == th_cuda_pinned_allocator();
 }
 
 bool th_cuda_is_managed(const th_storage *storage) {
-  const th_allocator *allocator = allocator_of(storage);
+  const th_allocator *allocator = th_owner_of(storage)->allocator;
   return allocator == th_cuda_managed_allocator() ||
          (allocator != NULL && allocator->release == release_alias);
 }
 
 th_status th_cuda_alias(th_storage **alias, th_storage *managed, const th_device *device) {
-  th_storage *owner = managed->parent != NULL ? managed->parent : managed;
+  th_storage *owner = th_owner_of(managed);
   aliasing *own = NULL;
   if (!th_cuda_is_managed(managed) || managed->size == 0) {
     th_cuda_fail(TH_BAD_ARGUMENT,

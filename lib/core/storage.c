@@ -174,7 +174,7 @@ th_status th_storage_resize(th_storage *storage, int64_t size) {
 }
 
 void th_storage_share(th_storage *storage) {
-  th_storage *owner = storage->parent != NULL ? storage->parent : storage;
+  th_storage *owner = th_owner_of(storage);
   if (!owner->shared) {
     owner->shared = true;
   }
@@ -231,7 +231,7 @@ th_status th_storage_window(th_storage **storage, th_storage *parent, int64_t fi
   }
   th_storage *window = NULL;
   TH_TRY(new_empty(&window, parent->type, parent->device, NULL));
-  window->parent = parent->parent != NULL ? parent->parent : parent;
+  window->parent = th_owner_of(parent);
   window->window_offset = parent->window_offset + first - 1;
   window->window_size = size;
   th_storage_retain(window->parent);
@@ -273,13 +273,11 @@ void th_storage_release(th_storage *storage) {
 
 void th_storage_pin(th_storage *storage) {
   th_storage_retain(storage);
-  __atomic_fetch_add(&(storage->parent != NULL ? storage->parent : storage)->pins, 1,
-                     __ATOMIC_ACQ_REL);
+  __atomic_fetch_add(&th_owner_of(storage)->pins, 1, __ATOMIC_ACQ_REL);
 }
 
 void th_storage_unpin(th_storage *storage) {
-  __atomic_fetch_sub(&(storage->parent != NULL ? storage->parent : storage)->pins, 1,
-                     __ATOMIC_ACQ_REL);
+  __atomic_fetch_sub(&th_owner_of(storage)->pins, 1, __ATOMIC_ACQ_REL);
   th_storage_release(storage);
 }
 
