@@ -2,8 +2,9 @@
 local C = require('torch.binding.library')
 local elements = require('torch.tensor.elements')
 local errors = require('torch.binding.errors')
-local findLayout = require('torch.exchange.csv.layout')
+local layouts = require('torch.exchange.csv.layout')
 local numbers = require('torch.exchange.csv.numbers')
+local readPlain = require('torch.exchange.csv.plain')
 local records = require('torch.exchange.csv.records')
 local text = require('torch.exchange.text')
 local torch = require('torch.public')
@@ -74,7 +75,7 @@ end
 local function readCells(transfer, source, layout)
   local values = torch.DoubleTensor()
   local width, row, filled = layout.last - layout.first + 1, 0, 0
-  for cells, line in records(source, layout.separator, layout.skipped) do
+  for cells, line in records.rows(source, layout.separator, layout.skipped) do
     row = row + 1
     -- A row that is cut short is found before its cells take memory.
     if row * width > values:nElement() then
@@ -95,12 +96,18 @@ end
 ---@return torch.Tensor values, string[]? names
 function csv.read(transfer)
   local source = readText(transfer)
-  local layout, names = findLayout(transfer, source), nil
+  local layout, names = layouts.find(transfer, source), nil
+  local values = readPlain(source, layout)
+  if values then
+    layout.first, layout.last = 1, values:size(2)
+  else
+    layouts.measure(transfer, source, layout)
+  end
   for column = layout.first, layout.header and layout.last or 0 do
     names = names or {}
     names[#names + 1] = layout.header[column]:gsub('^#%s+', '')
   end
-  return layout.values or readCells(transfer, source, layout), names
+  return values or readCells(transfer, source, layout), names
 end
 
 local DIGITS = { Half = '%.5g', Float = '%.9g' }

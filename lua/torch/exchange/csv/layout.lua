@@ -1,6 +1,5 @@
 ---Works out how a table of numbers lies in delimited text.
 local numbers = require('torch.exchange.csv.numbers')
-local plain = require('torch.exchange.csv.plain')
 local records = require('torch.exchange.csv.records')
 
 ---@class torch.CsvLayout
@@ -11,7 +10,8 @@ local records = require('torch.exchange.csv.records')
 ---@field first integer The first column that has anything in it.
 ---@field last integer
 ---@field header? string[]
----@field values? torch.Tensor Set if the rows were plain, and have been read already.
+
+local layouts = {}
 
 local SEPARATORS, SAMPLE_ROWS, SAMPLE_BYTES = { '\t', ';', '|', ',', ' ' }, 200, 2 ^ 20
 
@@ -29,28 +29,17 @@ local function census(cells)
   return numeric, words
 end
 
----@param text string
----@param lines number
----@return integer
-local function startAfter(text, lines)
-  local start = 1
-  for _ = 1, math.min(lines, #text) do
-    start = (text:find('\n', start, true) or #text) + 1
-  end
-  return start
-end
-
 ---The one under which most rows are all numbers, and then most have a number among other cells.
 ---@param text string
 ---@param skipped integer
 ---@param preferred string? It wins a tie of the first kind.
 ---@return string
 local function guessSeparator(text, skipped, preferred)
-  local start = startAfter(text, skipped)
+  local start = records.startAfter(text, skipped)
   local sample, best, bestScore =
     text:sub(start, text:find('\n', start + SAMPLE_BYTES, true)), ',', 0
   for _, separator in ipairs(SEPARATORS) do
-    local nextRow, score = records(sample, separator, 0), 0
+    local nextRow, score = records.rows(sample, separator, 0), 0
     for _ = 1, SAMPLE_ROWS do
       local cells = nextRow() or {}
       local numeric, words = census(cells)
@@ -123,7 +112,8 @@ end
 ---@param text string
 ---@param layout torch.CsvLayout
 local function findData(transfer, text, layout)
-  local nextRow, wanted = records(text, layout.separator, layout.skipped), transfer.options.header
+  local nextRow, wanted =
+    records.rows(text, layout.separator, layout.skipped), transfer.options.header
   if wanted then
     layout.header = nextRow()
     local cells, line = nextRow()
@@ -160,9 +150,9 @@ end
 ---@param transfer torch.Transfer
 ---@param text string
 ---@param layout torch.CsvLayout
-local function measure(transfer, text, layout)
+function layouts.measure(transfer, text, layout)
   local decimal, width, doubt = transfer.options.decimal, layout.header and #layout.header, nil
-  for cells, line, filled in records(text, layout.separator, layout.skipped) do
+  for cells, line, filled in records.rows(text, layout.separator, layout.skipped) do
     width = width or #cells
     if filled > width then
       transfer:fail('line %d: expected %d cells, got %d', line, width, filled)
@@ -193,23 +183,11 @@ local function measure(transfer, text, layout)
   end
 end
 
----@param transfer torch.Transfer
----@param text string
----@param layout torch.CsvLayout
----@return boolean succeeded
-local function readPlainly(transfer, text, layout)
-  local isUnambiguous = layout.separator:find('[,\t]') and transfer.options.decimal ~= ','
-  local values = isUnambiguous and plain(text, startAfter(text, layout.skipped), layout.separator)
-  if values and values:size(2) == (layout.header and #layout.header or values:size(2)) then
-    layout.values, layout.first, layout.last = values, 1, values:size(2)
-  end
-  return layout.values ~= nil
-end
-
+---Finds the separator, the header and the first line of data.
 ---@param transfer torch.Transfer
 ---@param text string
 ---@return torch.CsvLayout
-return function(transfer, text)
+function layouts.find(transfer, text)
   local options = transfer.options
   -- Excel reads the separator from a first line such as sep=;
   local stated = text:match('^"?sep=(.)"?\n')
@@ -224,14 +202,19 @@ return function(transfer, text)
     options.decimal
   )
   transfer:expect(skipped >= 0 and skipped % 1 == 0, 'a count of lines to skip', skipped)
-  local layout =
-    { separator = separator, decimal = '.', skipped = skipped, rows = 0, first = 2 ^ 31, last = 0 }
+  local layout = {
+    separator = separator,
+    decimal = options.decimal or '.',
+    skipped = skipped,
+    rows = 0,
+    first = 2 ^ 31,
+    last = 0,
+  }
   findData(transfer, text, layout)
   if separator == ' ' and layout.header and layout.header[1] == '#' then
     table.remove(layout.header, 1)
   end
-  if not readPlainly(transfer, text, layout) then
-    measure(transfer, text, layout)
-  end
   return layout
 end
+
+return layouts

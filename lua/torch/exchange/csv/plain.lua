@@ -1,5 +1,6 @@
 ---Reads rows of bare numbers without making a string of each, which is much quicker.
 local ffi = require('ffi')
+local records = require('torch.exchange.csv.records')
 local torch = require('torch.public')
 
 ffi.cdef('double th_libc_strtod(const char *text, const char **after) asm("strtod");')
@@ -7,11 +8,15 @@ ffi.cdef('double th_libc_strtod(const char *text, const char **after) asm("strto
 local NEWLINE = ('\n'):byte()
 
 ---@param text string
----@param start integer Where the first row does.
----@param separator string
----@return torch.Tensor? values Nil unless every row is as plain and as wide as the first.
-return function(text, start, separator)
-  local width = select(2, text:match('[^\n]*', start):gsub('[' .. separator .. ']', '')) + 1
+---@param layout torch.CsvLayout
+---@return torch.Tensor? values Nil unless every row is plain, and as wide as the first or the header.
+return function(text, layout)
+  local separator, start = layout.separator, records.startAfter(text, layout.skipped)
+  if layout.decimal ~= '.' or not separator:find('[,\t]') then
+    return nil
+  end
+  local width = layout.header and #layout.header
+    or select(2, text:match('[^\n]*', start):gsub(separator, '')) + 1
   local rows, at, mark = 0, start, separator:byte()
   while at <= #text do
     rows, at = rows + 1, text:find('\n', at, true) + 1

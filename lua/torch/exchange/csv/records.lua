@@ -1,6 +1,19 @@
 ---Splits delimited text into rows of cells.
 local QUOTE, NEWLINE = ('"\n'):byte(1, 2)
 
+local records = {}
+
+---@param text string
+---@param lines number
+---@return integer position That of the first character after so many lines.
+function records.startAfter(text, lines)
+  local start = 1
+  for _ = 1, math.min(lines, #text) do
+    start = (text:find('\n', start, true) or #text) + 1
+  end
+  return start
+end
+
 ---@param text string
 ---@param opening integer
 ---@return string? content, integer after
@@ -27,13 +40,10 @@ end
 ---@param separator string One character. A space stands for any run of blanks.
 ---@param skipped integer The lines to pass over.
 ---@return fun(): string[]?, integer, integer next Trimmed cells, their line, and the last that is not empty.
-return function(text, separator, skipped)
-  local at, line = 1, 0
+function records.rows(text, separator, skipped)
+  local at, line = records.startAfter(text, skipped), skipped
   local isBlank = separator == ' '
   local content = isBlank and '[^ \t]' or '[^ ]'
-  while line < skipped and at <= #text do
-    at, line = text:find('\n', at, true) + 1, line + 1
-  end
 
   -- Plain searches are compiled, and patterns are not. Each result serves until it is passed.
   local nextSeparator, nextNewline = 0, 0
@@ -76,3 +86,5 @@ return function(text, separator, skipped)
     return nil, line, 0
   end
 end
+
+return records
