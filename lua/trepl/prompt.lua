@@ -2,6 +2,7 @@
 local complete = require('trepl.complete')
 local entry = require('trepl.entry')
 local guarded = require('trepl.guarded')
+local native = require('trepl.native')
 local paths = require('paths')
 local torch = require('torch')
 
@@ -13,7 +14,9 @@ local function editedLines()
   print('Relight. ? gives help, and Ctrl-D exits.')
   return function(isFirst)
     io.stdout:flush()
+    native.editing(true)
     local line, wasInterrupted = editor.read(isFirst and 'th> ' or '..> ', complete)
+    native.editing(false)
     if not line then
       print(wasInterrupted and '\nPress Ctrl-C again to exit.' or '')
     elseif line:find('%S') then

@@ -169,6 +169,17 @@ describe('the prompt', function()
     end)
   )
 
+  it(
+    'notices a Ctrl-C that comes while it is busy with a key',
+    session(function(th)
+      th:enter('ffi = require("ffi") ffi.cdef("int raise(int);")')
+      th:enter('trap = setmetatable({}, { __index = function() ffi.C.raise(2) end })')
+      th:press('trap.sprung.\t')
+      th:await('again to exit.*th> $')
+      assert.equal('true', th:enter('sys.tic() sys.sleep(0.1) return sys.toc() > 0.09'))
+    end)
+  )
+
   it('has colour unless NO_COLOR is set', function()
     system.inFolder(function(folder)
       start(folder, 'NO_COLOR=', function(th)

@@ -1,5 +1,5 @@
 add_native_module(trepl interrupts.c)
-target_link_libraries(trepl_native PRIVATE th)
+target_link_libraries(trepl_native PRIVATE th rt)
 # Its signal handler outlives the Lua state.
 target_link_options(trepl_native PRIVATE LINKER:-z,nodelete)
 

@@ -4,18 +4,35 @@
 #include <lua.h>
 #include <signal.h>
 #include <termios.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "core/status.h"
 
 TH_API int luaopen_trepl_native(lua_State *state);
 
+enum { NUDGE_NANOSECONDS = 20000000 };
+
 static const char ON_INTERRUPT[] = "trepl.onInterrupt";
 
 static lua_State *volatile watched;
-static volatile sig_atomic_t presses;
+static volatile sig_atomic_t presses, is_editing;
 static struct termios cooked;
 static bool has_terminal;
+
+/* libedit notices a signal only if it breaks a read, so one that came between two would be lost.
+ * This timer then breaks reads until the editor returns. */
+static timer_t nudges;
+static bool can_nudge;
+
+static void nudge_every(long nanoseconds) {
+  const struct timespec period = {.tv_nsec = nanoseconds};
+  if (can_nudge) {
+    timer_settime(nudges, 0, &(struct itimerspec){period, period}, NULL);
+  }
+}
+
+static void on_nudge(int number) { (void)number; }
 
 static void call_back(lua_State *state, lua_Debug *frame) {
   (void)frame;
@@ -33,6 +50,8 @@ static void on_signal(int number) {
   } else if (watched != NULL) {
     th_interrupt(true);
     lua_sethook(watched, call_back, LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1);
+  } else if (is_editing) {
+    nudge_every(NUDGE_NANOSECONDS);
   }
 }
 
@@ -64,8 +83,23 @@ static int unwatch(lua_State *state) {
   return 1;
 }
 
+/* editing(flag): says that the line editor starts, or has returned. */
+static int editing(lua_State *state) {
+  if (!can_nudge) {
+    /* SIGURG has no effect by default, and hardly a use. */
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGURG};
+    can_nudge = sigaction(SIGURG, &(struct sigaction){.sa_handler = on_nudge}, NULL) == 0 &&
+                timer_create(CLOCK_MONOTONIC, &event, &nudges) == 0;
+  }
+  is_editing = false;
+  nudge_every(0);
+  is_editing = lua_toboolean(state, 1);
+  return 0;
+}
+
 int luaopen_trepl_native(lua_State *state) {
-  static const luaL_Reg functions[] = {{"watch", watch}, {"unwatch", unwatch}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"watch", watch}, {"unwatch", unwatch}, {"editing", editing}, {NULL, NULL}};
   has_terminal = tcgetpgrp(STDIN_FILENO) == getpgrp() && tcgetattr(STDIN_FILENO, &cooked) == 0;
   luaL_newlib(state, functions);
   return 1;
