@@ -14,37 +14,42 @@ local MODES = { simple = I.TH_SIMPLE, bilinear = I.TH_BILINEAR, bicubic = I.TH_B
 ---A band of this many rows stays in the cache on its way through.
 local BAND = 64
 
----The kernel sums whole rows, so the first pass works on bands that are turned on their side.
+---The kernel sums whole rows, so the pass across works on bands that are turned on their side.
 ---@param name string
 ---@param result torch.Tensor
 ---@param planes torch.Tensor
 ---@param mode string
 local function stretch(name, result, planes, mode)
   local new, isBytes = pictures.workingType(planes).newTensor, pictures.isBytes(planes)
-  local height, width, across = planes:size(2), planes:size(3), result:size(3)
+  local function resample(target, source)
+    errors.check(name, I.th_image_resample, target, source, MODES[mode], isBytes)
+    return target
+  end
+  local width, across, down = planes:size(3), result:size(3), result:size(2)
+  -- With fewer rows there is less to turn. Integers are rounded between the passes, which fixes their order.
+  local losesRowsFirst = down < planes:size(2)
+    and pictures.isReal(planes)
+    and planes:type() == new():type()
+  local height = losesRowsFirst and down or planes:size(2)
   local band, turned, stretched, between = new(), new(), new(), new():resize(height, across)
+  local lower = new()
   for i = 1, planes:size(1) do
+    local plane = planes[i]
+    if losesRowsFirst then
+      plane = resample(lower:resize(down, width), plane:contiguous())
+    end
     for top = 1, height, BAND do
       local count = math.min(BAND, height - top + 1)
-      local rows = planes[i]:narrow(1, top, count)
+      local rows = plane:narrow(1, top, count)
       rows = rows:type() == band:type() and rows or band:resize(count, width):copy(rows)
       turned:resize(width, count):copy(rows:t())
-      errors.check(
-        name,
-        I.th_image_resample,
-        stretched:resize(across, count),
-        turned,
-        MODES[mode],
-        isBytes
-      )
-      between:narrow(1, top, count):copy(stretched:t())
+      between:narrow(1, top, count):copy(resample(stretched:resize(across, count), turned):t())
     end
-    stretched:resize(result:size(2), across)
-    errors.check(name, I.th_image_resample, stretched, between, MODES[mode], isBytes)
+    resample(stretched:resize(down, across), between)
     result[i]:copy((isBytes or pictures.isReal(result)) and stretched or stretched:add(0.5):floor())
   end
   -- Given back at once, the same memory serves the next call.
-  for _, scratch in ipairs({ band, turned, stretched, between }) do
+  for _, scratch in ipairs({ band, turned, stretched, between, lower }) do
     scratch:free()
   end
 end
