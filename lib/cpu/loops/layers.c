@@ -91,15 +91,33 @@ TH_INLINE double element_or(const void *vector, int64_t at, double otherwise) {
   return vector != NULL ? ((const th_element *)vector)[at] : otherwise;
 }
 
+/* A channel's planes lie far apart, and the processor's own prefetching starts anew in each. This
+ * is the distance in elements to the plane that is best asked for meanwhile. */
+TH_INLINE int64_t distance_ahead(const th_normalise_task *task) {
+  enum { AHEAD_ELEMENTS = 512 };
+  return task->batch == 1 ? 0 : (AHEAD_ELEMENTS / task->inner + 1) * task->channels * task->inner;
+}
+
+TH_INLINE th_vector load_and_fetch(const th_element *from, int64_t lanes, int64_t ahead) {
+  __builtin_prefetch(from + ahead, 0, 2);
+  return th_load_lanes(from, lanes);
+}
+
+TH_INLINE void store_and_fetch(th_element *to, int64_t lanes, int64_t ahead, th_vector values) {
+  __builtin_prefetch(to + ahead, 0, 2);
+  th_store_lanes(to, lanes, values);
+}
+
 static void normalise(const th_normalise_task *task, int64_t channel) {
   const th_element *x = task->input;
   th_element *y = task->result;
   th_element *mean = (th_element *)task->mean + channel;
   th_element *variance = (th_element *)task->spread + channel;
+  const int64_t ahead = distance_ahead(task);
   if (task->measured) {
     const double count = (double)(task->batch * task->inner);
     sum total = {0};
-    EACH_IN_CHANNEL(task, channel, add(&total, lanes, th_load_lanes(x + i, lanes)))
+    EACH_IN_CHANNEL(task, channel, add(&total, lanes, load_and_fetch(x + i, lanes, ahead)))
       ;
     const th_element centre = *mean = (th_element)(total_of(&total) / count);
     total = (sum){0};
@@ -113,9 +131,9 @@ static void normalise(const th_normalise_task *task, int64_t channel) {
   const th_element gain =
       (th_element)(spread == 0 ? 0 : element_or(task->weight, channel, 1) / sqrt(spread));
   const th_element shift = (th_element)element_or(task->bias, channel, 0);
-  EACH_IN_CHANNEL(
-      task, channel,
-      th_store_lanes(y + i, lanes, (th_load_lanes(x + i, lanes) - centre) * gain + shift))
+  EACH_IN_CHANNEL(task, channel,
+                  store_and_fetch(y + i, lanes, ahead,
+                                  (load_and_fetch(x + i, lanes, ahead) - centre) * gain + shift))
     ;
 }
 
@@ -125,11 +143,12 @@ static void normalise_gradient(const th_normalise_task *task, int64_t channel) {
   th_element *y = task->result;
   const th_element centre = ((const th_element *)task->mean)[channel];
   const double factor = ((const th_element *)task->spread)[channel];
+  const int64_t ahead = distance_ahead(task);
   sum plain = {0};
   sum weighted = {0};
-  EACH_IN_CHANNEL(
-      task, channel, add(&plain, lanes, th_load_lanes(g + i, lanes));
-      add(&weighted, lanes, th_load_lanes(g + i, lanes) * (th_load_lanes(x + i, lanes) - centre)))
+  EACH_IN_CHANNEL(task, channel, add(&plain, lanes, load_and_fetch(g + i, lanes, ahead));
+                  add(&weighted, lanes,
+                      th_load_lanes(g + i, lanes) * (load_and_fetch(x + i, lanes, ahead) - centre)))
     ;
   ((th_element *)task->sums)[channel] = (th_element)(total_of(&weighted) * factor);
   ((th_element *)task->sums)[task->channels + channel] = (th_element)total_of(&plain);
@@ -139,13 +158,14 @@ static void normalise_gradient(const th_normalise_task *task, int64_t channel) {
     const th_element level = (th_element)(plain.earlier / count);
     const th_element slope = (th_element)(weighted.earlier * factor * factor / count);
     EACH_IN_CHANNEL(task, channel,
-                    th_store_lanes(y + i, lanes,
-                                   (th_load_lanes(g + i, lanes) - level -
-                                    (th_load_lanes(x + i, lanes) - centre) * slope) *
-                                       gain))
+                    store_and_fetch(y + i, lanes, ahead,
+                                    (th_load_lanes(g + i, lanes) - level -
+                                     (th_load_lanes(x + i, lanes) - centre) * slope) *
+                                        gain))
       ;
   } else if (y != NULL) {
-    EACH_IN_CHANNEL(task, channel, th_store_lanes(y + i, lanes, th_load_lanes(g + i, lanes) * gain))
+    EACH_IN_CHANNEL(task, channel,
+                    store_and_fetch(y + i, lanes, ahead, th_load_lanes(g + i, lanes) * gain))
       ;
   }
 }
