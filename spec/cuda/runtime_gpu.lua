@@ -293,8 +293,14 @@ describe('the runtime #standin', function()
 
   it('collects and empties its cache before it runs out of memory', function()
     local total = select(2, cutorch.getMemoryUsage())
-    for share = 0.3, 0.6, 0.1 do
-      torch.CudaByteTensor(total * share)
+    -- Often enough for the calls to be compiled, and for their batches of tensors to run out.
+    for round = 1, 300 do
+      for _ = 1, round % 7 do
+        torch.CudaByteTensor()
+      end
+      for share = 0.3, 0.6, 0.1 do
+        torch.CudaByteTensor(total * share)
+      end
     end
     local x = torch.ones(2):cuda()
     assert.raises('not enough memory', x.resize, x, total)

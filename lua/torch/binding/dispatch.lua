@@ -98,7 +98,7 @@ function Source:conditionOf(variant, lenient)
   return table.concat(tests, ' and '), element
 end
 
----Binds each parameter to a local.
+---Names a local or a constant for each parameter.
 ---@param variant torch.Variant
 ---@param element? string
 ---@param lenient boolean
@@ -110,7 +110,8 @@ function Source:bind(variant, element, lenient)
     if parameter.isList then
       value = 'count, list'
     elseif at then
-      self:add('local %s = a%d', value, at)
+      -- After a copy, compiled code would leave an older tensor in the slot, safe from the retry's collection.
+      value = 'a' .. at
       if lenient and parameter.default ~= nil then
         self:add('if %s == nil then %s = %s end', value, value, self:constant(parameter.default))
       end
