@@ -26,13 +26,12 @@ local function stretch(name, result, planes, mode)
     return target
   end
   local width, across, down = planes:size(3), result:size(3), result:size(2)
+  local lower, band, turned, stretched = new(), new(), new(), new()
+  local isWorkingType = planes:type() == band:type()
   -- With fewer rows there is less to turn. Integers are rounded between the passes, which fixes their order.
-  local losesRowsFirst = down < planes:size(2)
-    and pictures.isReal(planes)
-    and planes:type() == new():type()
+  local losesRowsFirst = isWorkingType and down < planes:size(2)
   local height = losesRowsFirst and down or planes:size(2)
-  local band, turned, stretched, between = new(), new(), new(), new():resize(height, across)
-  local lower = new()
+  local between = new():resize(height, across)
   for i = 1, planes:size(1) do
     local plane = planes[i]
     if losesRowsFirst then
@@ -41,7 +40,7 @@ local function stretch(name, result, planes, mode)
     for top = 1, height, BAND do
       local count = math.min(BAND, height - top + 1)
       local rows = plane:narrow(1, top, count)
-      rows = rows:type() == band:type() and rows or band:resize(count, width):copy(rows)
+      rows = isWorkingType and rows or band:resize(count, width):copy(rows)
       turned:resize(width, count):copy(rows:t())
       between:narrow(1, top, count):copy(resample(stretched:resize(across, count), turned):t())
     end
