@@ -146,7 +146,7 @@ describe('a pool', function()
         culprit()
       end)
       assert.matches(
-        "%[thread 1%] %S*threads_spec.lua:%d+: Tensor:add.*in function 'culprit'",
+        "%[thread 1%] spec/threads_spec.lua:%d+: Tensor:add.*in function 'culprit'",
         problem
       )
       assert.equal(
