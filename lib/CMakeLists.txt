@@ -34,15 +34,21 @@ target_link_libraries(th PRIVATE $<BUILD_INTERFACE:th_settings> OpenMP::OpenMP_C
 target_link_options(th PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 set_target_properties(th PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${TH_BUILT_MODULES}/torch)
 
-# oneDNN is loaded at run time too. Its version 3 has another interface.
-find_library(DNNL_LIBRARY NAMES libdnnl.so.2)
+# oneDNN is loaded at run time too. The library must be of its headers' version: 2 or 3.
 find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.h)
+if(DNNL_INCLUDE_DIR)
+  file(STRINGS ${DNNL_INCLUDE_DIR}/oneapi/dnnl/dnnl_version.h dnnl_major
+       REGEX "#define DNNL_VERSION_MAJOR ")
+  string(REGEX MATCH "[0-9]+" dnnl_major "${dnnl_major}")
+  find_library(DNNL_LIBRARY NAMES libdnnl.so.${dnnl_major} HINTS ${DNNL_INCLUDE_DIR}/../lib)
+endif()
 if(TH_ONEDNN AND DNNL_LIBRARY AND DNNL_INCLUDE_DIR)
   target_compile_definitions(th PRIVATE TH_ONEDNN_PATH="${DNNL_LIBRARY}")
   target_include_directories(th SYSTEM PRIVATE ${DNNL_INCLUDE_DIR})
 endif()
 
 include(cpu/loops/loops.cmake)
+include(cpu/fourier/fourier.cmake)
 
 add_executable(th_example example/example.c)
 target_link_libraries(th_example PRIVATE th)

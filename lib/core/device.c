@@ -4,13 +4,13 @@
 
 const char *th_device_name(const th_device *device) { return device->name; }
 
-const th_device *th_current_device(const th_device *kind) {
-  return kind->remote != NULL ? kind->remote->current() : kind;
+const th_device *th_current_device(const th_device *like) {
+  return like->kind != NULL ? like->kind->current() : like;
 }
 
 void th_place(th_tensor *tensor, const th_device *device) {
   if (tensor->storage == NULL && !tensor->frozen) {
-    const bool alike = device != NULL && device->remote == tensor->device->remote;
+    const bool alike = device != NULL && device->kind == tensor->device->kind;
     tensor->device = alike ? device : th_current_device(tensor->device);
   }
 }
@@ -24,7 +24,7 @@ th_status th_check_interface(const char *fingerprint) {
 }
 
 th_status th_expect_host(const char *name, const th_device *device) {
-  return device->remote == NULL
+  return device->kind == NULL
              ? TH_OK
              : th_fail(TH_BAD_TYPE, "%s: expected the CPU's memory, got that of %s", name,
                        device->name);
@@ -42,7 +42,7 @@ th_status th_transfer(const th_device *to_device, void *to, const th_device *fro
 }
 
 /* The transfers only ask whether it is remote. */
-static const th_device host = {"cpu", NULL, NULL, NULL};
+static const th_device host = {.name = "cpu"};
 
 th_status th_read_remote(double *value, const th_device *device, th_type type,
                          const void *element) {

@@ -52,6 +52,7 @@ th_status th_tensor_get(double *value, const th_tensor *tensor, int rank,
 th_status th_tensor_put(th_tensor *tensor, int rank, const int64_t *positions, double value) {
   char *element = NULL;
   TH_TRY(locate(&element, tensor, rank, positions));
+  th_note_write(tensor);
   return th_write_element(tensor->device, tensor->type, element, value);
 }
 
@@ -64,5 +65,6 @@ th_status th_tensor_get_flat(double *value, const th_tensor *tensor, int64_t pos
 th_status th_tensor_put_flat(th_tensor *tensor, int64_t position, double value) {
   char *element = NULL;
   TH_TRY(locate_flat(&element, tensor, position));
+  th_note_write(tensor);
   return th_write_element(tensor->device, tensor->type, element, value);
 }

@@ -12,15 +12,19 @@ typedef enum th_type_set { TH_INTEGERS = 1, TH_REALS = 2, TH_ALL = 3 } th_type_s
 typedef enum th_rule {
   /* Into a result that is `a` and overlaps itself, each position works on what is there by then. */
   TH_ACCUMULATES = 1,
-  /* The last tensor, or else the number, is a divisor: for integers, zero is an error. */
+  /* The last tensor is a divisor: for integers, zero is an error. */
   TH_DIVIDES = 2,
   /* The numbers are bounds or counts: out of an integer type's range, they go to its nearest end.
    */
   TH_SATURATES = 4,
   /* The result may be Byte, and a number that an integer type cannot hold is compared exactly. */
   TH_COMPARES = 8,
-  /* But for an integer type the number first loses its fraction. */
-  TH_TRUNCATES = 16,
+  /* The number is a divisor. */
+  TH_DIVIDES_BY_NUMBER = 16,
+  /* The numbers become elements of the result as they are, so they are converted like elements. */
+  TH_STORES = 32,
+  /* `a` is a Byte mask, and the other tensors have the result's type. */
+  TH_CHOOSES = 64,
 } th_rule;
 
 typedef enum th_formula_id {

@@ -50,10 +50,7 @@ static inline bool measure(th_tensor *tensor) {
 void th_measure(th_tensor *tensor) { (void)measure(tensor); }
 
 th_status th_arrange(th_tensor *temporary, th_shape shape, const int64_t *strides) {
-  int rank = 0;
-  while (rank < shape.rank && th_shape_size(shape, rank) > 0) {
-    rank++;
-  }
+  const int rank = th_rank_of(shape);
   TH_TRY(th_reserve_rank(temporary, rank));
   temporary->rank = rank;
   int64_t packed = 1;
@@ -184,10 +181,7 @@ static bool has_strides(const th_tensor *tensor, const int64_t *strides) {
 }
 
 th_status th_resize(th_tensor *tensor, int rank, const int64_t *sizes, const int64_t *strides) {
-  int used = 0;
-  while (used < rank && sizes[used] > 0) {
-    used++;
-  }
+  const int used = th_rank_of(th_shape_from(rank, sizes));
   if (th_has_shape(tensor, th_shape_from(used, sizes)) && has_strides(tensor, strides)) {
     return th_back(tensor);
   }

@@ -1,4 +1,4 @@
-/* IEEE 754 binary16 in software, for processors and strides that have no instruction for it. */
+/* The two 16-bit floating-point formats in software: IEEE 754 binary16, and bfloat16. */
 #ifndef TH_CORE_HALF_H
 #define TH_CORE_HALF_H
 
@@ -37,6 +37,32 @@ static inline uint16_t th_half_from_double(double value) {
   memcpy(&bits, &magnitude, sizeof bits);
   bits += (UINT64_C(1) << 41U) - 1 + ((bits >> 42U) & 1U);
   return sign | (uint16_t)((bits >> 42U) - (1008U << 10U));
+}
+
+/* A bfloat16 is the upper half of a float. */
+static inline float th_bfloat16_to_float(uint16_t half) {
+  const uint32_t bits = (uint32_t)half << 16U;
+  float value = 0;
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+/* Rounds to nearest with ties to even. */
+static inline uint16_t th_bfloat16_from_float(float value) {
+  uint32_t bits = 0;
+  memcpy(&bits, &value, sizeof bits);
+  const uint32_t rounded = (bits + 0x7FFFU + ((bits >> 16U) & 1U)) >> 16U;
+  return (uint16_t)((bits & 0x7FFFFFFFU) > 0x7F800000U ? 0x7FC0U : rounded);
+}
+
+/* Rounds once: an inexact float on the way is made odd, so that it cannot look like a tie. */
+static inline uint16_t th_bfloat16_from_double(double value) {
+  float near = (float)value;
+  uint32_t bits = 0;
+  memcpy(&bits, &near, sizeof bits);
+  bits = (bits - (fabs((double)near) > fabs(value))) | ((double)near != value);
+  memcpy(&near, &bits, sizeof near);
+  return th_bfloat16_from_float(near);
 }
 
 #endif

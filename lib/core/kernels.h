@@ -12,6 +12,9 @@
 #include "core/plan.h"
 #include "th/random.h"
 
+struct th_fourier_task;
+struct th_transformer_kernels;
+
 typedef struct th_map_task {
   const th_formula *formula;
   th_type type;         /* The type to compute in. */
@@ -102,6 +105,8 @@ typedef struct th_factorisations {
   th_status (*geqrf)(th_tensor *a, th_tensor *tau);
   th_status (*orgqr)(th_tensor *a, th_tensor *tau);
   th_status (*ormqr)(th_tensor *a, th_tensor *tau, th_tensor *c, bool left, bool transposed);
+  /* The LU factors of a square matrix, singular or not, and the Int rows that were exchanged. */
+  th_status (*getrf)(th_tensor *a, th_tensor *pivots);
 } th_factorisations;
 
 typedef struct th_kernels {
@@ -134,8 +139,22 @@ typedef struct th_kernels {
   void (*masked_move)(const th_plan *plan, char *packed, bool to_packed);
 
   th_status (*multiply)(const th_product_task *task);
+  /* The same for Float, where the factors hold Float, Half or BFloat16 elements. If it is NULL,
+   * they are converted first. */
+  th_status (*multiply_mixed)(const th_product_task *task, th_type a_type, th_type b_type);
+  /* Whether products and convolutions take this 16-bit type as it is, and sum in float. May be
+   * NULL. */
+  bool (*multiplies_narrow)(th_type type);
+  /* Computes again, from the rows of `a` and `b`, each squared distance that is below its row's
+   * bound. All are contiguous, and Float or Double. NULL where no product is needed for speed. */
+  void (*mend_distances)(const th_tensor *squares, const th_tensor *a, const th_tensor *b,
+                         const th_tensor *bounds);
+  /* NULL if the device has no library for it. */
+  th_status (*fourier)(const struct th_fourier_task *task);
   const th_factorisations *factorisations;
   const th_layer_kernels *layers;
+  /* If it is NULL, those layers are composed of other operations. */
+  const struct th_transformer_kernels *transformer;
 
   /* result, row-major */
   void (*draw)(const th_plan *plan, th_generator *generator, const th_draw_task *task);
@@ -153,10 +172,19 @@ typedef struct th_kernels {
 
 /* The kernels that are called next from the table run on the tensor's device. */
 static inline const th_kernels *th_kernels_of(const th_tensor *tensor) {
-  if (tensor->device->remote != NULL) {
-    tensor->device->remote->enter(tensor->device);
+  if (tensor->device->kind != NULL) {
+    tensor->device->kind->enter(tensor->device);
   }
   return tensor->device->kernels;
+}
+
+/* The type of the tasks in which a tensor's device multiplies and convolves it. */
+static inline th_type th_product_type(const th_tensor *tensor) {
+  const th_kernels *kernels = tensor->device->kernels;
+  return kernels->multiplies_narrow != NULL && th_compute_type(tensor->type) != tensor->type &&
+                 th_kernels_of(tensor)->multiplies_narrow(tensor->type)
+             ? tensor->type
+             : th_exact_type(tensor->type);
 }
 
 #endif

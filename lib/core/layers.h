@@ -27,6 +27,9 @@ typedef struct th_class_loss_task {
   const int64_t *labels;
 } th_class_loss_task;
 
+/* The CPU takes this many channels at a time when each has one element in a sample. */
+enum { TH_CHANNEL_BLOCK = 256 };
+
 /* Elements are batch x channels x inner. `spread` is the variance forwards, and its factor back. */
 typedef struct th_normalise_task {
   th_type type;
@@ -72,6 +75,9 @@ typedef struct th_convolution_task {
   th_window windows[TH_MAX_WINDOW_AXES];
   char *input, *weight, *output;
   char *bias; /* Only on the way to the output, and may be NULL. */
+  /* NULL, or the caller's th_tensor that `weight` points into, so that reordered filters can be
+   * kept. */
+  const void *filters;
 } th_convolution_task;
 
 typedef struct th_layer_kernels {

@@ -4,10 +4,10 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-enum { UNIT = 64, CLASSES = 8, MOST_UNITS = (16 << 20) / UNIT };
+enum { UNIT = 64, CLASSES = 8, LISTS = 3 * CLASSES, MOST_UNITS = (16 << 20) / UNIT };
 
 typedef struct pool {
-  void *lists[CLASSES]; /* Each block starts with the address of the next. */
+  void *lists[LISTS]; /* Each block starts with the address of the next. */
   size_t units;
   bool registered;
 } pool;
@@ -18,9 +18,9 @@ static bool has_key;
 
 static void drain(void *context) {
   pool *ending = context;
-  for (int class = 0; class < CLASSES; class ++) {
-    for (void *block = ending->lists[class]; block != NULL; block = ending->lists[class]) {
-      ending->lists[class] = *(void **)block;
+  for (int list = 0; list < LISTS; list++) {
+    for (void *block = ending->lists[list]; block != NULL; block = ending->lists[list]) {
+      ending->lists[list] = *(void **)block;
       free(block);
     }
   }
@@ -36,23 +36,24 @@ __attribute__((constructor)) static void make_key(void) {
 #endif
 }
 
-void *th_pool_take(size_t bytes) {
+void *th_pool_take(th_pool_use use, size_t bytes) {
   const size_t class = (bytes - 1) / UNIT;
   if (class >= CLASSES || !has_key) {
     return malloc(bytes);
   }
   pool *kept = &own;
-  void *block = kept->lists[class];
+  void **list = &kept->lists[(size_t)use * CLASSES + class];
+  void *block = *list;
   if (block == NULL) {
     return malloc((class + 1) * UNIT);
   }
-  kept->lists[class] = *(void **)block;
+  *list = *(void **)block;
   kept->units -= class + 1;
-  __builtin_prefetch(kept->lists[class], 1);
+  __builtin_prefetch(*list, 1);
   return block;
 }
 
-void th_pool_give(void *block, size_t bytes) {
+void th_pool_give(th_pool_use use, void *block, size_t bytes) {
   const size_t class = (bytes - 1) / UNIT;
   pool *kept = &own;
   if (!kept->registered && has_key) {
@@ -62,7 +63,8 @@ void th_pool_give(void *block, size_t bytes) {
     free(block);
     return;
   }
-  *(void **)block = kept->lists[class];
-  kept->lists[class] = block;
+  void **list = &kept->lists[(size_t)use * CLASSES + class];
+  *(void **)block = *list;
+  *list = block;
   kept->units += class + 1;
 }

@@ -6,7 +6,9 @@
 
 /* Operations refuse a zero divisor, but the unused lanes of a vector still hold one. The lowest
  * integer over -1 traps, so -1 is taken apart, and the quotient wraps. */
-TH_INLINE int64_t th_quotient(int64_t a, int64_t b) { return b == 0 || b == -1 ? -a : a / b; }
+TH_INLINE int64_t th_quotient(int64_t a, int64_t b) {
+  return b == 0 || b == -1 ? (int64_t)(0 - (uint64_t)a) : a / b;
+}
 
 TH_INLINE int64_t th_truncated_modulus(int64_t a, int64_t b) {
   return b == 0 || b == -1 ? 0 : a % b;
@@ -54,6 +56,23 @@ TH_INLINE double th_real_modulus(double a, double b, bool single) {
   return rest == b && isfinite(b) ? 0 : rest;
 }
 
+/* The derivative of lgamma: by reflection, by steps up to 10, and then by the asymptotic series. */
+TH_INLINE double th_real_digamma(double x) {
+  const double pi = 3.14159265358979323846;
+  if (x <= 0 && x == floor(x)) {
+    return x == 0 ? -1 / x : (double)INFINITY * 0;
+  }
+  double sum = x < 0 ? -pi / tan(pi * (x - round(x))) : 0;
+  x = x < 0 ? 1 - x : x;
+  while (x < 10) {
+    sum -= 1 / x;
+    x += 1;
+  }
+  const double z = 1 / (x * x);
+  const double tail = 1. / 240 - z * (1. / 132 - z * (691. / 32760 - z / 12));
+  return sum + log(x) - 0.5 / x - z * (1. / 12 - z * (1. / 120 - z * (1. / 252 - z * tail)));
+}
+
 /* An unsigned key in the order of sorting, from an element of a wide type. Both zeros get one key,
  * and every NaN the key after infinity's. The low bits that a float leaves at zero stay so, which
  * saves radix passes. */
@@ -69,13 +88,13 @@ TH_INLINE uint64_t th_sorting_key(th_scalar element, bool integer) {
          (magnitude > infinity ? infinity + ((uint64_t)1 << 51U) : (magnitude ^ sign) - sign);
 }
 
-/* The bin, from 0, of a value from `low` to `high`. Floats are binned in float arithmetic, which
- * decides where a value on an edge falls. */
+/* The bin, from 0, of a value from `low` to `high`. Multiplying first keeps whole numbers exact. A
+ * float's place is rounded to a float, so that 0.7 lies on the edge that it is meant to. */
 TH_INLINE int64_t th_bin_of(double value, th_type type, double low, double high, int64_t bins) {
-  const float span = (float)high - (float)low;
-  const double place = type == TH_FLOAT && span >= 0x1p-126F && isfinite(span)
-                           ? ((float)value - (float)low) / span * (float)bins
-                           : (value - low) / (high - low) * (double)bins;
+  const double scaled = (value - low) * (double)bins;
+  const double exact =
+      isfinite(scaled) ? scaled / (high - low) : (value - low) / (high - low) * (double)bins;
+  const double place = type == TH_FLOAT && exact < 0x1p24 ? (float)exact : exact;
   return th_smaller((int64_t)place, bins - 1);
 }
 

@@ -6,7 +6,7 @@
 
 #include "core/pool.h"
 
-static atomic_int_fast64_t bytes_in_use;
+static atomic_int_fast64_t bytes_in_use[TH_MEMORY_KIND_COUNT];
 /* Guards every ring of windows: two threads may each drop a window of one parent. */
 static pthread_mutex_t ring_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t shared_resize_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -16,21 +16,29 @@ struct th_retired {
   th_storage storage;
 };
 
-int64_t th_memory_in_use(void) { return atomic_load_explicit(&bytes_in_use, memory_order_relaxed); }
+void th_memory_by_kind(int64_t *bytes) {
+  for (int kind = 0; kind < TH_MEMORY_KIND_COUNT; kind++) {
+    bytes[kind] = atomic_load_explicit(&bytes_in_use[kind], memory_order_relaxed);
+  }
+}
+
+int64_t th_memory_in_use(void) {
+  int64_t bytes[TH_MEMORY_KIND_COUNT];
+  th_memory_by_kind(bytes);
+  return bytes[TH_HOST_MEMORY] + bytes[TH_DEVICE_MEMORY];
+}
 
 static int possible_flags(const th_allocator *allocator) {
   return allocator == NULL ? 0 : TH_OWNS_MEMORY | (allocator->allocate != NULL ? TH_RESIZABLE : 0);
 }
 
-/* Mapped files are left out: their size says nothing about the memory that they take. A GPU fills
- * memory so fast that a collection would cost more than the work, so its bytes count for less. */
 static void account(const th_storage *storage, int sign) {
-  if ((storage->flags & TH_OWNS_MEMORY) && storage->capacity > 0 &&
-      storage->allocator->allocate != NULL) {
-    atomic_fetch_add_explicit(
-        &bytes_in_use,
-        sign * (int64_t)(storage->capacity >> (storage->device->remote != NULL ? 4U : 0U)),
-        memory_order_relaxed);
+  if ((storage->flags & TH_OWNS_MEMORY) && storage->capacity > 0) {
+    const th_memory_kind kind = storage->device->remote != NULL        ? TH_DEVICE_MEMORY
+                                : storage->allocator->allocate != NULL ? TH_HOST_MEMORY
+                                                                       : TH_MAPPED_MEMORY;
+    atomic_fetch_add_explicit(&bytes_in_use[kind], sign * (int64_t)storage->capacity,
+                              memory_order_relaxed);
   }
 }
 
@@ -46,7 +54,7 @@ th_status th_byte_count(size_t *bytes, th_type type, int64_t size) {
 
 static th_status new_empty(th_storage **storage, th_type type, const th_device *device,
                            const th_allocator *allocator) {
-  th_storage *made = th_pool_take(sizeof *made);
+  th_storage *made = th_pool_take(TH_FOR_STORAGES, sizeof *made);
   if (made == NULL) {
     return th_fail(TH_EXHAUSTED, "not enough memory for a storage");
   }
@@ -137,6 +145,7 @@ static th_status expect_unpinned(const th_storage *storage) {
 }
 
 static th_status resize(th_storage *storage, int64_t size) {
+  th_note_storage_write(storage); /* Readers of files resize, and then fill. */
   if (size == storage->size) {
     return TH_OK;
   }
@@ -187,7 +196,7 @@ th_status th_storage_new(th_storage **storage, th_type type, const th_device *de
   TH_TRY(new_empty(&made, type, device, allocator != NULL ? allocator : device->allocator));
   const th_status status = th_storage_resize(made, size);
   if (status != TH_OK) {
-    th_pool_give(made, sizeof *made);
+    th_pool_give(TH_FOR_STORAGES, made, sizeof *made);
     return status;
   }
   *storage = made;
@@ -218,6 +227,7 @@ th_status th_storage_wrap(th_storage **storage, th_type type, const th_device *d
   (*storage)->data = data;
   (*storage)->size = size;
   (*storage)->capacity = bytes;
+  (*storage)->escaped = true;
   account(*storage, 1);
   return TH_OK;
 }
@@ -250,6 +260,7 @@ void th_storage_retain(th_storage *storage) {
   __atomic_fetch_add(&storage->refcount, 1, __ATOMIC_RELAXED);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): derived data has none of its own.
 void th_storage_release(th_storage *storage) {
   while (storage != NULL && __atomic_sub_fetch(&storage->refcount, 1, __ATOMIC_ACQ_REL) == 0) {
     th_storage *parent = storage->parent;
@@ -266,7 +277,8 @@ void th_storage_release(th_storage *storage) {
       give_back_memory(&old->storage);
       free(old);
     }
-    th_pool_give(storage, sizeof *storage);
+    th_storage_release(storage->derived);
+    th_pool_give(TH_FOR_STORAGES, storage, sizeof *storage);
     storage = parent;
   }
 }
@@ -277,13 +289,17 @@ void th_storage_pin(th_storage *storage) {
 }
 
 void th_storage_unpin(th_storage *storage) {
+  th_note_storage_write(storage);
   __atomic_fetch_sub(&th_owner_of(storage)->pins, 1, __ATOMIC_ACQ_REL);
   th_storage_release(storage);
 }
 
 int64_t th_storage_size(const th_storage *storage) { return storage->size; }
 
-void *th_storage_data(const th_storage *storage) { return storage->data; }
+void *th_storage_data(const th_storage *storage) {
+  th_note_storage_write(storage);
+  return storage->data;
+}
 
 static th_status locate(char **element, const th_storage *storage, int64_t position) {
   if (position < 1 || position > storage->size) {
@@ -303,6 +319,7 @@ th_status th_storage_get(double *value, const th_storage *storage, int64_t posit
 th_status th_storage_set(th_storage *storage, int64_t position, double value) {
   char *element = NULL;
   TH_TRY(locate(&element, storage, position));
+  th_note_storage_write(storage);
   return th_write_element(storage->device, storage->type, element, value);
 }
 
@@ -312,6 +329,8 @@ static void take_memory(th_storage *storage, const th_storage *from) {
   storage->flags = from->flags;
   storage->allocator = from->allocator;
   storage->capacity = from->capacity;
+  storage->escaped = storage->escaped || from->escaped;
+  th_note_storage_write(storage);
   aim_windows(storage);
 }
 

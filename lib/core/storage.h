@@ -14,4 +14,10 @@ static inline th_storage *th_owner_of(const th_storage *storage) {
   return storage->parent != NULL ? storage->parent : (th_storage *)storage;
 }
 
+/* Call this wherever elements are written. It only forgets the stamp, and the next call of
+ * th_storage_writes takes a new one, so a write costs one store. */
+static inline void th_note_storage_write(const th_storage *storage) {
+  __atomic_store_n(&th_owner_of(storage)->stamp, 0, __ATOMIC_RELAXED);
+}
+
 #endif

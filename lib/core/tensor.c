@@ -7,7 +7,7 @@
 #include "core/pool.h"
 
 th_status th_tensor_new(th_tensor **tensor, th_type type, const th_device *device) {
-  th_tensor *made = th_pool_take(sizeof *made);
+  th_tensor *made = th_pool_take(TH_FOR_TENSORS, sizeof *made);
   if (made == NULL) {
     return th_fail(TH_EXHAUSTED, "not enough memory for a tensor");
   }
@@ -33,7 +33,7 @@ void th_tensor_release(th_tensor *tensor) {
   if (tensor != NULL && (__atomic_load_n(&tensor->refcount, __ATOMIC_ACQUIRE) == 1 ||
                          __atomic_sub_fetch(&tensor->refcount, 1, __ATOMIC_ACQ_REL) == 0)) {
     th_tensor_destroy(tensor);
-    th_pool_give(tensor, sizeof *tensor);
+    th_pool_give(TH_FOR_TENSORS, tensor, sizeof *tensor);
   }
 }
 
@@ -44,11 +44,13 @@ int th_tensor_rank(const th_tensor *tensor) { return tensor->rank; }
 int64_t th_tensor_count(const th_tensor *tensor) { return tensor->count; }
 
 int64_t th_tensor_size(const th_tensor *tensor, int64_t dim) {
-  return dim >= 1 && dim <= tensor->rank ? tensor->size[dim - 1] : 0;
+  const int axis = th_axis_among(tensor->rank, dim);
+  return axis != TH_NO_AXIS ? tensor->size[axis] : 0;
 }
 
 int64_t th_tensor_stride(const th_tensor *tensor, int64_t dim) {
-  return dim >= 1 && dim <= tensor->rank ? tensor->stride[dim - 1] : 0;
+  const int axis = th_axis_among(tensor->rank, dim);
+  return axis != TH_NO_AXIS ? tensor->stride[axis] : 0;
 }
 
 th_status th_tensor_storage(th_storage **storage, const th_tensor *tensor) {
@@ -60,7 +62,16 @@ th_status th_tensor_storage(th_storage **storage, const th_tensor *tensor) {
   return TH_OK;
 }
 
+int64_t th_tensor_writes(const th_tensor *tensor) {
+  return tensor->storage != NULL ? th_storage_writes(tensor->storage) : 0;
+}
+
+int64_t th_tensor_serial(const th_tensor *tensor) {
+  return tensor->storage != NULL ? th_storage_serial(tensor->storage) : 0;
+}
+
 void *th_tensor_data(const th_tensor *tensor) {
+  th_note_write(tensor);
   return tensor->storage != NULL && tensor->offset < tensor->storage->size ? th_first(tensor)
                                                                            : NULL;
 }
@@ -93,7 +104,7 @@ th_text th_describe_shape(th_shape shape) {
 }
 
 th_status th_check_dim(const th_tensor *tensor, int64_t dim) {
-  if (dim >= 1 && dim <= tensor->rank) {
+  if (th_axis_among(tensor->rank, dim) != TH_NO_AXIS) {
     return TH_OK;
   }
   if (tensor->rank == 0) {

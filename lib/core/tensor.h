@@ -1,6 +1,7 @@
 /* Tensors from the inside: temporaries, shapes, and changes of geometry in steps.
  *
- * A `dim` counts from 1 and comes from a caller; an `axis` counts from 0 and has been checked. */
+ * A `dim` comes from a caller, and counts from 1, or from the end if it is negative. An `axis`
+ * counts from 0 and has been checked. */
 #ifndef TH_CORE_TENSOR_H
 #define TH_CORE_TENSOR_H
 
@@ -93,9 +94,32 @@ static inline char *th_first(const th_tensor *tensor) {
   return (char *)tensor->storage->data + tensor->offset * th_bytes(tensor->type);
 }
 
+static inline void th_note_write(const th_tensor *tensor) {
+  if (tensor->storage != NULL) {
+    th_note_storage_write(tensor->storage);
+  }
+}
+
+/* The axis of a dimension among `rank`, or TH_NO_AXIS. */
+static inline int th_axis_among(int rank, int64_t dim) {
+  return dim >= -rank && dim <= rank ? (int)(dim < 0 ? dim + rank : dim - 1) : TH_NO_AXIS;
+}
+
 static inline th_status th_axis_of(int *axis, const th_tensor *tensor, int64_t dim) {
-  *axis = (int)(dim - 1);
-  return dim >= 1 && dim <= tensor->rank ? TH_OK : th_check_dim(tensor, dim);
+  *axis = th_axis_among(tensor->rank, dim);
+  return *axis != TH_NO_AXIS ? TH_OK : th_check_dim(tensor, dim);
+}
+
+/* The dimensions that a list of sizes gives: none if one is 0, else those before a negative one. */
+static inline int th_rank_of(th_shape shape) {
+  int rank = shape.rank;
+  for (int axis = shape.rank - 1; axis >= 0; axis--) {
+    if (th_shape_size(shape, axis) == 0) {
+      return 0;
+    }
+    rank = th_shape_size(shape, axis) < 0 ? axis : rank;
+  }
+  return rank;
 }
 
 /* Fails unless `tensor` has this element type and device. */

@@ -1,8 +1,14 @@
 #include "core/type.h"
 
+#define NAME(with, constant, name, ...) #name,
 const char *th_type_name(th_type type) {
-  static const char *const names[TH_TYPE_COUNT] = {"Byte", "Char", "Short", "Int",
-                                                   "Long", "Half", "Float", "Double"};
+  static const char *const names[] = {TH_EACH_TYPE(NAME, )};
+  return names[type];
+}
+
+#define C_NAME(with, constant, name, held, ...) #held,
+const char *th_type_c_name(th_type type) {
+  static const char *const names[] = {TH_EACH_TYPE(C_NAME, )};
   return names[type];
 }
 
@@ -15,10 +21,10 @@ double th_round_to(th_type type, double value) {
 }
 
 void th_store_saturated(th_type type, void *element, double value) {
-  static const int64_t highest[] = {UINT8_MAX, INT8_MAX, INT16_MAX, INT32_MAX, INT64_MAX};
-  const int64_t lowest = type == TH_BYTE ? 0 : -highest[type] - 1;
-  if (value >= (double)highest[type]) {
-    th_store_integer(type, element, highest[type]);
+  const int64_t highest = th_highest_exact(type);
+  const int64_t lowest = type == TH_BYTE ? 0 : -highest - 1;
+  if (value >= (double)highest) {
+    th_store_integer(type, element, highest);
   } else {
     th_store_integer(type, element, value > (double)lowest ? (int64_t)value : lowest);
   }

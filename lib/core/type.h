@@ -1,6 +1,6 @@
 /* Element types, and the one rule by which a value of any type becomes any other.
  *
- * Integers wrap. Reals are cut towards zero; one that a 32-bit integer (64-bit for Long) cannot
+ * Integers wrap. A float is truncated; one that a 32-bit integer (64-bit for Long) cannot
  * hold, NaN included, becomes the lowest such integer before it wraps, as on x86. */
 #ifndef TH_CORE_TYPE_H
 #define TH_CORE_TYPE_H
@@ -8,8 +8,13 @@
 #include "core/half.h"
 #include "th/base.h"
 
-/* Inlined with constant types, these functions become plain conversions. */
+/* Inlined with constant types, these functions become plain conversions. That is most of the time
+ * of compiling, so builds that are only for testing leave it to the compiler. */
+#ifdef TH_QUICK_BUILD
+#define TH_INLINE static inline
+#else
 #define TH_INLINE static inline __attribute__((always_inline))
+#endif
 
 /* Room for one element of any type. */
 typedef union th_scalar {
@@ -22,12 +27,32 @@ static inline int64_t th_smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 TH_INLINE bool th_is_integer(th_type type) { return type <= TH_LONG; }
 
 TH_INLINE int64_t th_bytes(th_type type) {
-  static const int8_t bytes[TH_TYPE_COUNT] = {1, 1, 2, 4, 8, 2, 4, 8};
+#define TH_COLUMN(with, constant, name, held, ...) sizeof(held),
+  static const int8_t bytes[] = {TH_EACH_TYPE(TH_COLUMN, )};
+#undef TH_COLUMN
   return bytes[type];
 }
 
 /* The type in which arithmetic on `type` is done. */
-TH_INLINE th_type th_compute_type(th_type type) { return type == TH_HALF ? TH_FLOAT : type; }
+TH_INLINE th_type th_compute_type(th_type type) {
+#define TH_COLUMN(with, constant, name, held, computed, ...) computed,
+  static const int8_t types[] = {TH_EACH_TYPE(TH_COLUMN, )};
+#undef TH_COLUMN
+  return (th_type)types[type];
+}
+
+/* The bits of an integer's magnitude, or of a floating-point type's significand. */
+TH_INLINE int th_digits(th_type type) {
+#define TH_COLUMN(with, constant, name, held, computed, digits, ...) digits,
+  static const int8_t counts[] = {TH_EACH_TYPE(TH_COLUMN, )};
+#undef TH_COLUMN
+  return counts[type];
+}
+
+/* The type holds every whole number from 0 to this. */
+TH_INLINE int64_t th_highest_exact(th_type type) {
+  return (int64_t)(((uint64_t)1 << (unsigned)th_digits(type)) - th_is_integer(type));
+}
 
 /* Float, Double or Long, whichever holds every element of `type` exactly. */
 TH_INLINE th_type th_exact_type(th_type type) {
@@ -48,12 +73,31 @@ TH_INLINE int64_t th_load_integer(th_type type, const void *element) {
 }
 
 TH_INLINE double th_load(th_type type, const void *element) {
+#define TH_CASE(with, constant, name, held, computed, digits, code, read, write) \
+  case constant: return (double)read(*(const held *)element);
   switch (type) {
-    case TH_DOUBLE: return *(const double *)element;
-    case TH_FLOAT: return *(const float *)element;
-    case TH_HALF: return th_half_to_float(*(const uint16_t *)element);
-    default: return (double)th_load_integer(type, element);
+    TH_EACH_TYPE(TH_CASE, )
+    default: return 0;
   }
+#undef TH_CASE
+}
+
+TH_INLINE int32_t th_cut_to_32_bits(double value) {
+  return (int32_t)(fabs(value) < 0x1p31 ? value : -0x1p31);
+}
+
+TH_INLINE int64_t th_cut_to_64_bits(double value) {
+  return (int64_t)(fabs(value) < 0x1p63 ? value : -0x1p63);
+}
+
+TH_INLINE void th_store(th_type type, void *element, double value) {
+#define TH_CASE(with, constant, name, held, computed, digits, code, read, write) \
+  case constant: *(held *)element = (held)write(value); break;
+  switch (type) {
+    TH_EACH_TYPE(TH_CASE, )
+    default: break;
+  }
+#undef TH_CASE
 }
 
 TH_INLINE void th_store_integer(th_type type, void *element, int64_t value) {
@@ -63,19 +107,8 @@ TH_INLINE void th_store_integer(th_type type, void *element, int64_t value) {
     case TH_SHORT: *(uint16_t *)element = (uint16_t)value; break;
     case TH_INT: *(uint32_t *)element = (uint32_t)value; break;
     case TH_LONG: *(int64_t *)element = value; break;
-    case TH_HALF: *(uint16_t *)element = th_half_from_double((double)value); break;
     case TH_FLOAT: *(float *)element = (float)value; break;
-    default: *(double *)element = (double)value; break;
-  }
-}
-
-TH_INLINE void th_store(th_type type, void *element, double value) {
-  switch (type) {
-    case TH_DOUBLE: *(double *)element = value; break;
-    case TH_FLOAT: *(float *)element = (float)value; break;
-    case TH_HALF: *(uint16_t *)element = th_half_from_double(value); break;
-    case TH_LONG: *(int64_t *)element = (int64_t)(fabs(value) < 0x1p63 ? value : -0x1p63); break;
-    default: th_store_integer(type, element, (int32_t)(fabs(value) < 0x1p31 ? value : -0x1p31));
+    default: th_store(type, element, (double)value); break;
   }
 }
 
@@ -85,8 +118,10 @@ TH_INLINE void th_convert(th_type to_type, void *to, th_type from_type, const vo
     *(float *)to = (float)(int32_t)th_load_integer(from_type, from);
   } else if (th_is_integer(from_type)) {
     th_store_integer(to_type, to, th_load_integer(from_type, from));
-  } else if (to_type == TH_HALF && from_type == TH_HALF) {
+  } else if (to_type == from_type && th_bytes(to_type) == 2) {
     *(uint16_t *)to = *(const uint16_t *)from;
+  } else if (to_type == TH_BFLOAT16 && from_type == TH_FLOAT) {
+    *(uint16_t *)to = th_bfloat16_from_float(*(const float *)from);
   } else {
     th_store(to_type, to, th_load(from_type, from));
   }

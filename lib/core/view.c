@@ -242,14 +242,14 @@ th_status th_unsqueeze(th_tensor *result, const th_tensor *source, int64_t dim) 
   if (source->rank == 0) {
     return th_check_dim(source, dim);
   }
-  if (dim < 1 || dim > source->rank + 1) {
+  const int axis = th_axis_among(source->rank + 1, dim);
+  if (axis == TH_NO_AXIS) {
     return th_fail(TH_OUT_OF_RANGE, "dim: expected 1 to %d for a tensor of size %s, got %" PRId64,
                    source->rank + 1, th_describe(source), dim);
   }
   TH_TRY(th_expect_changeable(result));
   TH_TRY(th_reserve_rank(result, source->rank + 1));
   TH_TRY(th_set(result, source));
-  const int axis = (int)dim - 1;
   const int64_t stride =
       axis < result->rank ? scaled_stride(result->stride[axis], result->size[axis]) : 1;
   for (int moved = result->rank++; moved > axis; moved--) {

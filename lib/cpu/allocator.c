@@ -1,5 +1,5 @@
-/* Host memory. Fresh pages cost more than the arithmetic on them, so large blocks are kept for
- * reuse and ask for huge pages. */
+/* Host memory. Fresh pages cost more than the arithmetic on them, so freed blocks are kept for
+ * reuse, and the block that was freed last, which is likeliest to be in a cache, goes out first. */
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -8,9 +8,7 @@
 #include "cpu/cpu.h"
 
 #define KIB ((size_t)1024)
-#define SMALL_BYTES KIB         /* Below this, aligning costs more than it saves. */
-#define LARGE_BYTES (64 * KIB)  /* From here, malloc tends to hand pages back to the system. */
-#define COLD_BYTES (1024 * KIB) /* A smaller block is worth bringing into the second cache. */
+#define SMALL_BYTES KIB /* Below this, aligning costs more than it saves. */
 #define HUGE_BYTES (2048 * KIB)
 #define STAGGER_BYTES (37 * KIB)
 #ifdef __SANITIZE_ADDRESS__
@@ -18,146 +16,170 @@
 #else
 #define CACHE_BYTES (192 * KIB * KIB)
 #endif
-enum { CACHE_SLOTS = 1024, RECENT_BLOCKS = 16, STAGGERS = 13 };
+/* There are sixteen size classes for each power of two, so that near sizes share blocks. */
+enum { CLASS_BITS = 4, CLASSES = 32 << CLASS_BITS, STAGGERS = 13 };
 
-/* Oldest first. */
-static struct {
-  void *data;
+/* The cache line in front of a block. */
+typedef struct header {
+  alignas(TH_LINE_BYTES) void *allocation;
   size_t bytes;
-} cache[CACHE_SLOTS];
-static int cached_count;
-static size_t cached_bytes;
-static pthread_mutex_t cache_lock = PTHREAD_MUTEX_INITIALIZER;
+  int64_t taken_at; /* By the cache's clock. */
+  /* While it is cached: its neighbours in its class, and among all blocks. */
+  struct links {
+    struct header *older, *newer;
+  } in_class, in_all;
+} header;
 
-/* Sixteen sizes for each power of two, so that near sizes share blocks. */
-static size_t size_class(size_t bytes) {
-  if (bytes > CACHE_BYTES) {
-    return bytes;
-  }
-  const size_t unit = (size_t)1 << (59 - __builtin_clzl(bytes));
-  return (bytes + unit - 1) / unit * unit;
+static struct {
+  pthread_mutex_t lock;
+  header *newest_of[CLASSES];
+  header *newest, *oldest;
+  size_t bytes;
+  int64_t clock; /* Counts the bytes that have been handed out. */
+} cache = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void lock_cache(void) { pthread_mutex_lock(&cache.lock); }
+static void unlock_cache(void) { pthread_mutex_unlock(&cache.lock); }
+
+/* A child that was forked while another thread held the lock could never take it. */
+__attribute__((constructor)) static void watch_forks(void) {
+  (void)pthread_atfork(lock_cache, unlock_cache, unlock_cache);
+}
+
+static int unit_bits(size_t bytes) { return 63 - CLASS_BITS - __builtin_clzl(bytes); }
+
+static size_t rounded_to_class(size_t bytes) {
+  return (((bytes - 1) >> unit_bits(bytes)) + 1) << unit_bits(bytes);
+}
+
+static header **newest_of(size_t rounded) {
+  const int bits = unit_bits(rounded);
+  return &cache.newest_of[((size_t)bits << CLASS_BITS) + (rounded >> bits)];
 }
 
 /* Arrays that are read in step would meet in the same banks of memory if they all started a huge
  * page, so each starts a little further in. */
-static void *fresh(size_t bytes) {
+static header *fresh(size_t bytes) {
   static _Thread_local size_t turn;
   const bool huge = bytes >= HUGE_BYTES;
   const size_t skipped = huge ? turn++ % STAGGERS * STAGGER_BYTES : 0;
-  void *data = NULL;
-  if (posix_memalign(&data, huge ? HUGE_BYTES : TH_LINE_BYTES, bytes + skipped) != 0) {
+  size_t total = 0;
+  void *allocation = NULL;
+  if (__builtin_add_overflow(bytes, skipped + sizeof(header), &total) ||
+      posix_memalign(&allocation, huge ? HUGE_BYTES : TH_LINE_BYTES, total) != 0) {
     return NULL;
   }
   if (huge) {
-    (void)madvise(data, bytes + skipped, MADV_HUGEPAGE);
+    (void)madvise(allocation, total, MADV_HUGEPAGE);
   }
-  return (char *)data + skipped;
+  header *block = (header *)((char *)allocation + skipped);
+  *block = (header){.allocation = allocation, .bytes = bytes};
+  return block;
 }
 
-static void discard(void *data, size_t bytes) {
-  free((char *)data - (bytes >= HUGE_BYTES ? (uintptr_t)data % HUGE_BYTES : 0));
-}
-
-static void *remove_slot(int slot) {
-  void *data = cache[slot].data;
-  cached_bytes -= cache[slot].bytes;
-  memmove(&cache[slot], &cache[slot + 1], (size_t)(--cached_count - slot) * sizeof *cache);
-  return data;
-}
-
-static void discard_slot(int slot) {
-  const size_t bytes = cache[slot].bytes;
-  discard(remove_slot(slot), bytes);
-}
-
-static void *take_cached(size_t bytes) {
-  void *data = NULL;
-  pthread_mutex_lock(&cache_lock);
-  for (int slot = cached_count - 1; slot >= 0 && data == NULL; slot--) {
-    data = cache[slot].bytes == bytes ? remove_slot(slot) : NULL;
+static void remove_cached(header *block) {
+  const struct links in_class = block->in_class;
+  const struct links in_all = block->in_all;
+  *(in_class.newer != NULL ? &in_class.newer->in_class.older : newest_of(block->bytes)) =
+      in_class.older;
+  if (in_class.older != NULL) {
+    in_class.older->in_class.newer = in_class.newer;
   }
-  pthread_mutex_unlock(&cache_lock);
-  return data;
+  *(in_all.newer != NULL ? &in_all.newer->in_all.older : &cache.newest) = in_all.older;
+  *(in_all.older != NULL ? &in_all.older->in_all.newer : &cache.oldest) = in_all.newer;
+  cache.bytes -= block->bytes;
 }
 
-static void empty_cache(void) {
-  pthread_mutex_lock(&cache_lock);
-  while (cached_count > 0) {
-    discard_slot(cached_count - 1);
+static void add_cached(header *block) {
+  header **newest = newest_of(block->bytes);
+  block->in_class = (struct links){*newest, NULL};
+  block->in_all = (struct links){cache.newest, NULL};
+  if (*newest != NULL) {
+    (*newest)->in_class.newer = block;
   }
-  pthread_mutex_unlock(&cache_lock);
+  *(cache.newest != NULL ? &cache.newest->in_all.newer : &cache.oldest) = block;
+  *newest = cache.newest = block;
+  cache.bytes += block->bytes;
 }
 
-/* The large blocks that this thread took last, by a clock that counts their bytes. */
+static void shrink_cache(size_t bytes) {
+  while (cache.bytes > bytes && cache.oldest != NULL) {
+    // NOLINTBEGIN(clang-analyzer-*): a removed block leaves the list.
+    header *oldest = cache.oldest;
+    remove_cached(oldest);
+    free(oldest->allocation);
+    // NOLINTEND(clang-analyzer-*)
+  }
+}
+
+void th_cpu_empty_cache(void) {
+  lock_cache();
+  shrink_cache(0);
+  unlock_cache();
+}
+
+/* The last block that this thread took while it was in no cache, and how much of it is unwritten.
+ */
 static _Thread_local struct {
-  void *blocks[RECENT_BLOCKS];
-  int64_t times[RECENT_BLOCKS];
-  int64_t clock;
-  unsigned count;
-  /* The latest of a megabyte or more, if it is cold, and how much of it is yet to be written. */
-  char *cold;
-  int64_t cold_bytes, unclaimed;
-} recent;
-
-static void note_taken(void *data, int64_t bytes) {
-  bool warm = false;
-  for (int i = 0; i < RECENT_BLOCKS; i++) {
-    warm = warm || (recent.blocks[i] == data &&
-                    recent.clock - recent.times[i] < th_cpu_streaming_bytes / 2);
-  }
-  recent.blocks[recent.count % RECENT_BLOCKS] = data;
-  recent.times[recent.count++ % RECENT_BLOCKS] = recent.clock;
-  recent.clock += bytes;
-  if (bytes >= (int64_t)COLD_BYTES) {
-    recent.cold = data;
-    recent.cold_bytes = recent.unclaimed = warm ? 0 : bytes;
-  }
-}
+  const char *data;
+  int64_t bytes, unclaimed;
+} cold;
 
 bool th_cpu_claim_cold(const char *data, int64_t bytes) {
-  const bool cold = (uintptr_t)data - (uintptr_t)recent.cold < (uintptr_t)recent.cold_bytes &&
-                    bytes <= recent.unclaimed;
-  recent.unclaimed -= cold ? bytes : 0;
-  return cold;
+  const bool claimed =
+      (uintptr_t)data - (uintptr_t)cold.data < (uintptr_t)cold.bytes && bytes <= cold.unclaimed;
+  cold.unclaimed -= claimed ? bytes : 0;
+  return claimed;
 }
 
 static void *allocate(void *context, size_t bytes) {
   (void)context;
-  if (bytes < LARGE_BYTES) {
-    return bytes < SMALL_BYTES ? th_pool_take(bytes) : fresh(bytes);
+  if (bytes < SMALL_BYTES) {
+    return th_pool_take(TH_FOR_ELEMENTS, bytes);
   }
-  const size_t room = size_class(bytes);
-  void *data = take_cached(room);
-  data = data != NULL ? data : fresh(room);
-  if (data == NULL) {
-    empty_cache();
-    data = fresh(room);
+  const bool cacheable = bytes <= CACHE_BYTES;
+  const size_t room = cacheable ? rounded_to_class(bytes) : bytes;
+  lock_cache();
+  header *block = cacheable ? *newest_of(room) : NULL;
+  if (block != NULL) {
+    remove_cached(block);
   }
-  if (data != NULL) {
-    note_taken(data, (int64_t)bytes);
+  const int64_t now = cache.clock += (int64_t)bytes;
+  unlock_cache();
+  /* The system clears a small page as it is first touched, which leaves it in the cache. */
+  const bool is_cold =
+      block != NULL ? now - block->taken_at > th_cpu_streaming_bytes : bytes >= HUGE_BYTES;
+  block = block != NULL ? block : fresh(room);
+  if (block == NULL) {
+    th_cpu_empty_cache();
+    block = fresh(room);
   }
-  return data;
+  if (block == NULL) {
+    return NULL;
+  }
+  block->taken_at = now;
+  if (is_cold || cold.data == (char *)(block + 1)) {
+    cold.data = (char *)(block + 1);
+    cold.bytes = cold.unclaimed = is_cold ? (int64_t)bytes : 0;
+  }
+  return block + 1;
 }
 
 static void release(void *context, void *data, size_t bytes) {
   (void)context;
   if (bytes < SMALL_BYTES) {
-    th_pool_give(data, bytes);
+    th_pool_give(TH_FOR_ELEMENTS, data, bytes);
     return;
   }
-  if (bytes < LARGE_BYTES || bytes > CACHE_BYTES) {
-    discard(data, bytes);
+  header *block = (header *)data - 1;
+  if (bytes > CACHE_BYTES) {
+    free(block->allocation);
     return;
   }
-  bytes = size_class(bytes);
-  pthread_mutex_lock(&cache_lock);
-  while (cached_count == CACHE_SLOTS || cached_bytes + bytes > CACHE_BYTES) {
-    discard_slot(0);
-  }
-  cache[cached_count].data = data;
-  cache[cached_count++].bytes = bytes;
-  cached_bytes += bytes;
-  pthread_mutex_unlock(&cache_lock);
+  lock_cache();
+  add_cached(block);
+  shrink_cache(CACHE_BYTES);
+  unlock_cache();
 }
 
 const th_allocator th_cpu_allocator = {allocate, release, NULL};

@@ -13,6 +13,8 @@ extern const th_loops *th_cpu_loops;
 /* Work on this many bytes or more writes its result past the cache. */
 extern int64_t th_cpu_streaming_bytes;
 extern const th_allocator th_cpu_allocator;
+/* Returns the blocks that are kept for reuse to the system. */
+void th_cpu_empty_cache(void);
 /* Whether bytes that are about to be written lie in new memory that is in no cache. */
 bool th_cpu_claim_cold(const char *data, int64_t bytes);
 extern const th_factorisations th_cpu_factorisations;
@@ -38,6 +40,13 @@ TH_INLINE void th_copy_element(void *to, const void *from, int64_t bytes) {
   } else {
     memcpy(to, from, 1);
   }
+}
+
+/* How many of `count` packed elements come before a cache line starts. In foreign memory that is
+ * not aligned to its elements, none ever does. */
+static inline int64_t th_elements_to_line(const char *data, int64_t bytes, int64_t count) {
+  const int64_t gap = (int64_t)(-(uintptr_t)data % TH_LINE_BYTES);
+  return gap % bytes == 0 ? th_smaller(count, gap / bytes) : count;
 }
 
 static inline bool th_is_packed(th_type wanted, th_type type, int64_t step) {
@@ -83,6 +92,10 @@ void th_cpu_gather(const th_plan *plan, int64_t step);
 void th_cpu_scatter(const th_plan *plan, int64_t step, bool accumulate);
 void th_cpu_masked_move(const th_plan *plan, char *packed, bool to_packed);
 th_status th_cpu_multiply(const th_product_task *task);
+void th_cpu_mend_distances(const th_tensor *squares, const th_tensor *a, const th_tensor *b,
+                           const th_tensor *bounds);
+th_status th_cpu_fourier(const struct th_fourier_task *task);
+th_status th_cpu_multiply_mixed(const th_product_task *task, th_type a_type, th_type b_type);
 void th_cpu_draw(const th_plan *plan, th_generator *generator, const th_draw_task *task);
 void th_cpu_draw_numbers(double *values, int64_t count, th_generator *generator,
                          const th_draw_task *task);

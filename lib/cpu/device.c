@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cpu/cpu.h"
+#include "cpu/layers/transformer.h"
 
 extern const th_loops th_loops_baseline_ALL, th_loops_avx2_ALL, th_loops_avx512_ALL;
 
@@ -59,8 +60,12 @@ const th_device *th_cpu(void) {
       .scatter = th_cpu_scatter,
       .masked_move = th_cpu_masked_move,
       .multiply = th_cpu_multiply,
+      .multiply_mixed = th_cpu_multiply_mixed,
+      .mend_distances = th_cpu_mend_distances,
+      .fourier = th_cpu_fourier,
       .factorisations = &th_cpu_factorisations,
       .layers = &th_cpu_layers,
+      .transformer = &th_cpu_transformer,
       .draw = th_cpu_draw,
       .draw_numbers = th_cpu_draw_numbers,
       .randperm = th_cpu_randperm,
@@ -68,6 +73,6 @@ const th_device *th_cpu(void) {
       .alias_setup = th_cpu_alias_setup,
       .alias_draw = th_cpu_alias_draw,
   };
-  static const th_device cpu = {"cpu", &th_cpu_allocator, &kernels, NULL};
+  static const th_device cpu = {"cpu", &th_cpu_allocator, &kernels, NULL, NULL};
   return &cpu;
 }

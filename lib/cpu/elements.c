@@ -11,8 +11,10 @@ enum { TILE_ROWS = 64, TILE_ROW_BYTES = 256, STAGED_INPUTS = 3 };
 enum { TILE_LENGTH = 1024, CROWDED_TILE_LENGTH = 16, CACHE_SPAN = 32768 };
 /* Below this length a run costs more to start than to do. */
 enum { SHORT_RUN = 8, REPEATED_ROWS = 32 };
-/* Streaming takes this many elements, in runs of this many bytes. The piece measured best. */
-enum { STREAMED_COUNT = 16384, STREAMED_RUN_BYTES = 256, PIECE_BYTES = 1024 };
+/* Rows of up to this many elements and bytes are joined, if there are so many of them. */
+enum { JOINED_LENGTH = 64, JOINED_BYTES = 256, JOINED_ROWS = 8, JOINED_OPERANDS = 4 };
+/* Streaming takes a result of this many bytes, in runs of this many. The piece measured best. */
+enum { STREAMED_BYTES = 16384, STREAMED_RUN_BYTES = 128, PIECE_BYTES = 1024 };
 
 typedef struct element_job {
   const th_plan *plan;
@@ -114,9 +116,15 @@ static int crossing_dimension(const th_plan *plan) {
 
 bool th_starts_streaming(const th_plan *plan) {
   const int64_t step = plan->step[0][0];
-  if (plan->count < STREAMED_COUNT || th_cpu_streaming_bytes == INT64_MAX ||
-      th_cpu_loops->stream == NULL || plan->visit != TH_ANY_ORDER ||
+  if (plan->count * step < STREAMED_BYTES || th_cpu_streaming_bytes == INT64_MAX ||
+      th_cpu_loops->rows->stream == NULL || plan->visit != TH_ANY_ORDER ||
       step != th_bytes(plan->type[0]) || plan->size[0] * step < STREAMED_RUN_BYTES) {
+    return false;
+  }
+  /* The ends of a run that is not whole cache lines are written through the cache. */
+  const uintptr_t ends = (uintptr_t)plan->data[0] | (uintptr_t)(plan->size[0] * step) |
+                         (uintptr_t)(plan->rank > 1 ? plan->step[1][0] : 0);
+  if (ends % TH_LINE_BYTES != 0 && plan->size[0] * step < PIECE_BYTES) {
     return false;
   }
   int64_t bytes = step;
@@ -138,7 +146,7 @@ static void streaming_run(char *const *data, const int64_t *step, int64_t count,
   char *at[TH_MAX_OPERANDS];
   memcpy(at, data, sizeof at);
   const int64_t whole = PIECE_BYTES / step[0];
-  const int64_t to_line = (int64_t)(-(uintptr_t)data[0] % TH_LINE_BYTES) / step[0];
+  const int64_t to_line = th_elements_to_line(data[0], step[0], whole);
   for (int64_t done = 0, length = to_line > 0 ? to_line : whole; done < count;
        done += length, length = whole) {
     length = th_smaller(length, count - done);
@@ -147,8 +155,14 @@ static void streaming_run(char *const *data, const int64_t *step, int64_t count,
       at[i] = data[i] + done * step[i];
     }
     job->run(at, step, length, job->context);
-    th_cpu_loops->stream(data[0] + done * step[0], at[0], length * step[0]);
+    th_cpu_loops->rows->stream((th_rows){data[0] + done * step[0], 0}, (th_rows){at[0], 0},
+                               length * step[0], 1);
   }
+}
+
+/* Whether an operand goes on from the end of a row to the next in its usual step. */
+static bool runs_on(const th_plan *plan, int operand) {
+  return plan->step[1][operand] == plan->step[0][operand] * plan->size[0];
 }
 
 /* The one input that gives every short row the same elements while the other operands go on, or 0.
@@ -159,7 +173,7 @@ static int repeated_input(const th_plan *plan, int written) {
   }
   int repeated = 0;
   for (int i = 0; i < plan->operands; i++) {
-    if (plan->step[1][i] != plan->step[0][i] * plan->size[0]) {
+    if (!runs_on(plan, i)) {
       if (repeated > 0 || i < written || plan->step[1][i] != 0) {
         return 0;
       }
@@ -195,12 +209,62 @@ static void walk_repeated(const element_job *job, int repeated) {
   th_walk(&wide, 1, job->run, job->context);
 }
 
+static bool joins_rows(const th_plan *plan, int written) {
+  bool joins = written == 1 && plan->operands <= JOINED_OPERANDS &&
+               plan->size[0] <= JOINED_LENGTH && plan->size[1] >= JOINED_ROWS;
+  for (int i = 0; joins && i < plan->operands; i++) {
+    const int64_t bytes = th_bytes(plan->type[i]);
+    joins = runs_on(plan, i) || (plan->size[0] * bytes <= JOINED_BYTES &&
+                                 (plan->step[0][i] == bytes || (plan->step[0][i] == 0 && i > 0)));
+  }
+  return joins;
+}
+
+/* Takes whole rows. Those that lie apart are copied side by side, so that many make one run. */
+static void joined_run(char *const *data, const int64_t *step, int64_t count, void *context) {
+  const element_job *job = context;
+  const th_plan *plan = job->plan;
+  const th_row_loops *loops = th_cpu_loops->rows;
+  const int64_t length = plan->size[0];
+  const int64_t most = TH_BLOCK / 2 / length;
+  th_block blocks[JOINED_OPERANDS];
+  char *at[TH_MAX_OPERANDS];
+  int64_t along[TH_MAX_OPERANDS];
+  for (int64_t done = 0; done < count; done += most) {
+    const int64_t rows = th_smaller(most, count - done);
+    for (int i = 0; i < plan->operands; i++) {
+      const th_rows own = {data[i] + done * step[i], step[i]};
+      const int64_t size = th_bytes(plan->type[i]);
+      const bool copied = !runs_on(plan, i);
+      at[i] = copied ? (char *)&blocks[i] : own.data;
+      along[i] = copied ? size : plan->step[0][i];
+      if (copied && plan->step[0][i] == 0) {
+        loops->spread(at[i], own, size, length * size, rows);
+      } else if (copied && i > 0) {
+        loops->copy((th_rows){at[i], length * size}, own, length * size, rows);
+      }
+    }
+    job->run(at, along, rows * length, job->context);
+    if (!runs_on(plan, 0)) {
+      const int64_t bytes = length * th_bytes(plan->type[0]);
+      loops->copy((th_rows){data[0] + done * step[0], step[0]}, (th_rows){(char *)blocks, bytes},
+                  bytes, rows);
+    }
+  }
+}
+
 void th_walk_elements(const th_plan *plan, int written, th_run *run, void *context) {
   element_job job = {.plan = plan, .run = run, .context = context, .length = TILE_LENGTH};
   if (plan->rank > 1 && plan->visit == TH_ANY_ORDER) {
     const int repeated = repeated_input(plan, written);
     if (repeated > 0) {
       walk_repeated(&job, repeated);
+      return;
+    }
+    if (joins_rows(plan, written)) {
+      th_plan rows;
+      th_plan_of_rows(&rows, plan);
+      th_walk(&rows, plan->size[0], joined_run, &job);
       return;
     }
     job.along = plan->size[0] < SHORT_RUN && plan->size[1] > plan->size[0];

@@ -6,15 +6,36 @@ static void copy_run(char *const *data, const int64_t *step, int64_t count, void
   (*cast)(data[0], step[0], data[1], step[1], count);
 }
 
-static void streaming_copy_run(char *const *data, const int64_t *step, int64_t count,
-                               void *context) {
-  (void)context;
-  th_cpu_loops->stream(data[0], data[1], count * step[0]);
+typedef struct rows_job {
+  th_rows_loop *loop;
+  int64_t bytes; /* In a row, or in an element if a run is one row. */
+} rows_job;
+
+static void whole_copy_run(char *const *data, const int64_t *step, int64_t count, void *context) {
+  const rows_job *job = context;
+  job->loop((th_rows){data[0], step[0]}, (th_rows){data[1], step[1]}, count * job->bytes, 1);
+}
+
+static void rows_copy_run(char *const *data, const int64_t *step, int64_t count, void *context) {
+  const rows_job *job = context;
+  job->loop((th_rows){data[0], step[0]}, (th_rows){data[1], step[1]}, job->bytes, count);
 }
 
 void th_cpu_copy(const th_plan *plan) {
-  if (th_is_packed(plan->type[0], plan->type[1], plan->step[0][1]) && th_starts_streaming(plan)) {
-    th_walk(plan, 1, streaming_copy_run, NULL);
+  enum { LONG_ROW_BYTES = 1024 };
+  const int64_t bytes = plan->step[0][0];
+  const bool packed =
+      th_is_packed(plan->type[0], plan->type[1], plan->step[0][1]) && plan->step[0][1] == bytes;
+  const bool streams = packed && th_starts_streaming(plan);
+  th_rows_loop *loop = streams ? th_cpu_loops->rows->stream : th_cpu_loops->rows->copy;
+  if (packed && plan->rank > 1 && plan->size[0] * bytes < LONG_ROW_BYTES) {
+    th_plan rows;
+    th_plan_of_rows(&rows, plan);
+    th_walk(&rows, plan->size[0], rows_copy_run, &(rows_job){loop, plan->size[0] * bytes});
+    return;
+  }
+  if (streams) {
+    th_walk(plan, 1, whole_copy_run, &(rows_job){loop, bytes});
     return;
   }
   th_cast_loop *cast = th_cpu_loops->cast[plan->type[0]][plan->type[1]];
@@ -102,10 +123,27 @@ static void map_run(char *const *data, const int64_t *step, int64_t count, void 
   }
 }
 
+static void streaming_map_run(char *const *data, const int64_t *step, int64_t count,
+                              void *context) {
+  const map_job *job = context;
+  const int64_t head = th_elements_to_line(data[0], step[0], count);
+  const void *rest[TH_FORMULA_OPERANDS - 1] = {NULL};
+  for (int i = 1; i <= job->task->formula->tensors; i++) {
+    rest[i - 1] = data[i] + head * step[i];
+  }
+  job->usual_loop(data[0], (const void *const *)data + 1, head, job->task->numbers, 0);
+  job->usual_loop(data[0] + head * step[0], rest, count - head, job->task->numbers, TH_STREAMS);
+}
+
 void th_cpu_map(const th_plan *plan, const th_map_task *task) {
   const int64_t *step = plan->step[0];
-  th_walk_elements(plan, 1, map_run,
-                   &(map_job){plan, task, step, th_cpu_packed_loop(task, plan->type, step)});
+  map_job job = {plan, task, step, th_cpu_packed_loop(task, plan->type, step)};
+  if (job.usual_loop != NULL && plan->size[0] >= TH_BLOCK && plan->type[0] == task->type &&
+      th_starts_streaming(plan)) {
+    th_walk(plan, 1, streaming_map_run, &job);
+  } else {
+    th_walk_elements(plan, 1, map_run, &job);
+  }
 }
 
 typedef struct generate_job {

@@ -118,7 +118,43 @@ static void sort_positions(const order_job *job, uint64_t *order, uint64_t *spar
 
 static uint64_t flip_for(const order_job *job) { return job->task->descending ? UINT64_MAX : 0; }
 
-static void sort_lane(const order_job *job, const char *lane) {
+/* Counts the keys into buckets, and keeps only the positions in those that hold the wanted ranks.
+ * Returns how many that is, and takes the ones that it dropped below them off `skipped`. */
+static int64_t narrow_down(const order_job *job, int64_t count, int64_t *skipped) {
+  const uint64_t *keys = job->keys;
+  uint64_t *order = job->order;
+  uint64_t least = UINT64_MAX;
+  uint64_t most = 0;
+  for (int64_t i = 0; i < count; i++) {
+    least = keys[order[i]] < least ? keys[order[i]] : least;
+    most = keys[order[i]] > most ? keys[order[i]] : most;
+  }
+  const int bits = count >= 8192 ? WIDEST_DIGIT : count >= 512 ? 8 : 5;
+  const int shift = bit_length((most - least) >> bits);
+  int64_t sizes[1 << WIDEST_DIGIT];
+  memset(sizes, 0, sizeof *sizes << bits);
+  for (int64_t i = 0; i < count; i++) {
+    sizes[(keys[order[i]] - least) >> shift]++;
+  }
+  uint64_t first = 0;
+  for (; *skipped >= sizes[first]; first++) {
+    *skipped -= sizes[first];
+  }
+  uint64_t buckets = 0;
+  for (int64_t held = 0; held < *skipped + job->plan->lane_size[0]; buckets++) {
+    held += sizes[first + buckets];
+  }
+  int64_t kept = 0;
+  for (int64_t i = 0; i < count; i++) {
+    const uint64_t position = order[i];
+    order[kept] = position;
+    kept += ((keys[position] - least) >> shift) - first < buckets;
+  }
+  return kept;
+}
+
+/* Sorts as much as the task needs, and returns how many ranks of the order are to be skipped. */
+static int64_t sort_lane(const order_job *job, const char *lane) {
   const th_type type = job->plan->type[2];
   const int64_t size = job->plan->lane_size[2];
   const uint64_t flip = flip_for(job);
@@ -129,7 +165,15 @@ static void sort_lane(const order_job *job, const char *lane) {
     keys[i] = th_sorting_key((th_scalar){(int64_t)keys[i]}, th_is_integer(type)) ^ flip;
     job->order[i] = (uint64_t)i;
   }
-  sort_positions(job, job->order, job->spare, size);
+  int64_t skipped = job->task->skipped;
+  int64_t count = size;
+  for (int64_t before = INT64_MAX;
+       !job->task->mode && count > FEW && count > 2 * job->plan->lane_size[0] && count < before;) {
+    before = count;
+    count = narrow_down(job, count, &skipped);
+  }
+  sort_positions(job, job->order, job->spare, count);
+  return skipped;
 }
 
 /* Takes in an element that may be among the first `needed`, and returns how many are held. With
@@ -215,13 +259,14 @@ static void order_run(char *const *data, const int64_t *step, int64_t count, voi
     char *values = data[0] + lane * step[0];
     char *indices = data[1] + lane * step[1];
     const char *source = data[2] + lane * step[2];
+    int64_t skipped = job->task->skipped;
     if (few > 0) {
       select_first(job, source, few);
     } else {
-      sort_lane(job, source);
+      skipped = sort_lane(job, source);
     }
     const uint64_t *wanted =
-        job->task->mode ? most_frequent(job, plan->lane_size[2]) : job->order + job->task->skipped;
+        job->task->mode ? most_frequent(job, plan->lane_size[2]) : job->order + skipped;
     for (int64_t i = 0, length = plan->lane_size[0]; i < length; i++) {
       const int64_t position = (int64_t)wanted[i];
       th_copy_element(values + i * along[0], source + position * along[2], bytes);

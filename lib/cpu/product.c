@@ -1,25 +1,16 @@
-/* Matrix products: their shares for threads, and OpenBLAS for a matrix by a vector. */
-#include <stdatomic.h>
-
+/* Matrix products: the choice of a loop, and the shares for threads. */
 #include "cpu/cpu.h"
-#include "cpu/openblas.h"
 
 /* About this many multiplications take the time of one element-wise addition. */
 enum { PRODUCTS_PER_ADDITION = 16 };
-/* A share is whole tiles of the product's loops. */
-enum { ROW_UNIT = 6, COLUMN_UNIT_BYTES = 256, SMALL_ROOM = 32768 };
-/* OpenBLAS's bits depend on where a vector is cut, so its pieces are fixed. It has working memory
- * for only so many callers at once, and a small product does not repay the call. */
-enum { VECTOR_PIECE = 256, MAX_CALLERS = 64, SMALL_MATRIX = 256 };
-
-typedef void gemv_routine(const char *, const int *, const int *, const void *, const void *,
-                          const int *, const void *, const int *, const void *, void *,
-                          const int *);
+/* A share is whole tiles of the product's loops, and whole cache lines of a thin result. */
+enum { ROW_UNIT = 6, COLUMN_UNIT_BYTES = 256, THIN_ROW_UNIT = 16 };
 
 /* Each matrix of the result is cut into a grid of pieces. */
 typedef struct product_job {
   th_product_task task;
-  gemv_routine *gemv;
+  th_product_form form;
+  th_product_loop *loop;
   int64_t piece_rows, piece_columns;
   int64_t down, across;
   int threads;
@@ -28,46 +19,24 @@ typedef struct product_job {
 
 static int64_t covering(int64_t length, int64_t unit) { return (length - 1) / unit + 1; }
 
-static void transpose_task(th_product_task *task) {
-  const th_matrices left = th_transposed(task->b);
-  task->b = th_transposed(task->a);
-  task->a = left;
-  task->c = th_transposed(task->c);
-}
-
-/* The result and `b` are columns. */
-static void multiply_vector(gemv_routine *gemv, const th_product_task *task) {
-  const th_matrices *a = &task->a;
-  const th_matrices *c = &task->c;
-  const bool by_column = a->row_stride == 1 && a->column_stride >= a->rows;
-  const int sizes[] = {(int)a->rows, (int)a->columns};
-  th_scalar factors[2] = {{0}, {0}};
-  th_store(task->type, &factors[0], task->alpha);
-  th_store(task->type, &factors[1], task->beta);
-  for (int64_t i = 0; task->beta == 0 && i < c->rows; i++) {
-    th_store(task->type, c->data + i * c->row_stride * th_bytes(task->type),
-             0); /* gemv may keep a NaN. */
-  }
-  gemv(by_column ? "N" : "T", &sizes[!by_column], &sizes[by_column], &factors[0], a->data,
-       &(int){(int)(by_column ? a->column_stride : a->row_stride)}, task->b.data,
-       &(int){(int)task->b.row_stride}, &factors[1], c->data, &(int){(int)c->row_stride});
+static void transpose_job(product_job *job) {
+  const th_matrices left = th_transposed(job->task.b);
+  job->task.b = th_transposed(job->task.a);
+  job->task.a = left;
+  job->task.c = th_transposed(job->task.c);
+  job->form = (th_product_form){job->form.b, job->form.a, job->form.reach};
 }
 
 /* Does one matrix of the result, which may be the sum over a batch. */
 static void multiply_matrix(const product_job *job, th_product_task task, int64_t matrix,
                             void *room) {
-  const int64_t bytes = th_bytes(task.type);
   const int64_t terms = task.c.count == 1 ? task.a.count : 1;
-  task.c.data += matrix * task.c.batch_stride * bytes;
+  task.c.data += matrix * task.c.batch_stride * th_bytes(task.type);
   for (int64_t term = 0, step = matrix; term < terms; term++, step = 1) {
     task.beta = term > 0 ? 1 : task.beta;
-    task.a.data += step * task.a.batch_stride * bytes;
-    task.b.data += step * task.b.batch_stride * bytes;
-    if (job->gemv != NULL) {
-      multiply_vector(job->gemv, &task);
-    } else {
-      th_cpu_loops->product[task.type](&task, room, th_cpu_loops->transpose[task.type]);
-    }
+    task.a.data += step * task.a.batch_stride * th_bytes(job->form.a);
+    task.b.data += step * task.b.batch_stride * th_bytes(job->form.b);
+    job->loop(&task, job->form, room);
   }
 }
 
@@ -76,7 +45,7 @@ static void multiply_share(int64_t share, void *context) {
   const th_product_task *whole = &job->task;
   const int64_t grid = job->down * job->across;
   const int64_t end = th_share_start(whole->c.count * grid, job->threads, share + 1);
-  alignas(TH_LINE_BYTES) char small_room[SMALL_ROOM];
+  alignas(TH_LINE_BYTES) char small_room[TH_SMALL_ROOM];
   void *room = job->room != NULL ? job->room + share * TH_PRODUCT_ROOM : small_room;
   for (int64_t piece = th_share_start(whole->c.count * grid, job->threads, share); piece < end;
        piece++) {
@@ -90,8 +59,8 @@ static void multiply_share(int64_t share, void *context) {
     const int64_t columns = th_smaller(job->piece_columns, whole->c.columns - column);
     th_product_task task = *whole;
     task.c = th_part_of(task.c, task.type, row, rows, column, columns);
-    task.a = th_part_of(task.a, task.type, row, rows, 0, task.a.columns);
-    task.b = th_part_of(task.b, task.type, 0, task.b.rows, column, columns);
+    task.a = th_part_of(task.a, job->form.a, row, rows, 0, task.a.columns);
+    task.b = th_part_of(task.b, job->form.b, 0, task.b.rows, column, columns);
     multiply_matrix(job, task, piece / grid, room);
   }
 }
@@ -124,48 +93,112 @@ static void run(product_job *job) {
   th_parallel(job->threads, job->threads, multiply_share, job);
 }
 
-static th_status multiply_vectors(product_job *job) {
-  static _Atomic(th_routine *) found[TH_TYPE_COUNT];
-  th_routine *routine = found[job->task.type];
-  if (routine == NULL) {
-    TH_TRY(th_openblas_routine(&routine, "gemv", job->task.type));
-    found[job->task.type] = routine;
+/* Whether a matrix by so few columns is done sooner than the matrix could be packed for tiles. */
+static bool is_thin(const th_matrices *a, int64_t columns) {
+  enum { SMALL_MATRIX = 256, SHORT_ROW = 8, LONG_ROW = 128, LONG_COLUMN = 256 };
+  enum { FEW_FOR_ROWS = 8, FEW_FOR_COLUMNS = 4 };
+  if (columns == 1) {
+    return a->rows * a->columns > SMALL_MATRIX && a->columns >= SHORT_ROW;
   }
-  if (job->task.c.columns > 1) {
-    transpose_task(&job->task);
-  }
+  return a->column_stride == 1
+             ? columns <= FEW_FOR_ROWS && a->columns >= LONG_ROW
+             : columns <= FEW_FOR_COLUMNS && a->rows >= LONG_COLUMN && a->columns >= SHORT_ROW;
+}
+
+static void multiply_thin(product_job *job) {
   const th_matrices *a = &job->task.a;
-  job->gemv = (gemv_routine *)routine;
-  job->piece_rows = VECTOR_PIECE;
-  job->threads =
-      (int)th_smaller(MAX_CALLERS, th_threads_for(job->task.c.count * a->rows, a->columns / 2));
-  const int before = th_library_threads(1);
+  const int64_t matrices = job->task.c.count;
+  job->loop = th_cpu_loops->thin_product[job->task.type];
+  job->threads = th_threads_for(matrices * a->rows, a->columns * job->task.c.columns / 2);
+  const int64_t pieces = covering(job->threads, matrices);
+  job->piece_rows = covering(a->rows, pieces * THIN_ROW_UNIT) * THIN_ROW_UNIT;
   run(job);
-  th_library_threads(before);
+}
+
+/* Whether the task is a large matrix by its own transpose, and gives a new result. */
+static bool is_symmetric(const product_job *job) {
+  enum { LEAST_SIDE = 32, LEAST_INNER = 32 };
+  const th_product_task *task = &job->task;
+  return task->a.data == task->b.data && task->a.row_stride == task->b.column_stride &&
+         task->a.column_stride == task->b.row_stride && task->c.rows == task->c.columns &&
+         job->form.a == job->form.b && task->a.count == 1 && task->beta == 0 &&
+         task->c.rows >= LEAST_SIDE && task->a.columns >= LEAST_INNER;
+}
+
+/* The column at which a share of the upper triangle starts, so that all have the same area. */
+static int64_t triangle_start(const product_job *job, int64_t share) {
+  const int64_t side = job->task.c.columns;
+  const int64_t unit = TH_LINE_BYTES / th_bytes(job->task.type);
+  const double lines = round(sqrt((double)share / job->threads) * (double)side / (double)unit);
+  return share == job->threads ? side : th_smaller(side, (int64_t)lines * unit);
+}
+
+/* Computes some columns down to the diagonal, and mirrors them into the rows of those numbers. */
+static void multiply_triangle(int64_t share, void *context) {
+  enum { BAND = 16 };
+  const product_job *job = context;
+  const int64_t first = triangle_start(job, share);
+  const int64_t end = triangle_start(job, share + 1);
+  const th_matrices c = job->task.c;
+  th_product_task task = job->task;
+  task.c = th_part_of(c, task.type, 0, end, first, end - first);
+  task.a = th_part_of(task.a, job->form.a, 0, end, 0, task.a.columns);
+  task.b = th_part_of(task.b, job->form.b, 0, task.b.rows, first, end - first);
+  job->loop(&task, (th_product_form){job->form.a, job->form.b, first},
+            job->room + share * TH_PRODUCT_ROOM);
+  const int64_t bytes = th_bytes(task.type);
+  const int64_t step = c.row_stride * bytes;
+  for (int64_t band = first; band < end; band += BAND) {
+    const int64_t rows = th_smaller(BAND, end - band);
+    th_cpu_loops->transpose[task.type](c.data + band * step, step, c.data + band * bytes, step,
+                                       band, rows);
+    for (int64_t row = band + 1; row < band + rows; row++) {
+      th_cpu_loops->cast[task.type][task.type](c.data + row * step + band * bytes, bytes,
+                                               c.data + band * step + row * bytes, step,
+                                               row - band);
+    }
+  }
+}
+
+th_status th_cpu_multiply_mixed(const th_product_task *task, th_type a_type, th_type b_type) {
+  product_job job = {.task = *task,
+                     .form = {a_type, b_type, task->c.rows + task->c.columns},
+                     .loop = th_cpu_loops->product[task->type],
+                     .piece_rows = INT64_MAX,
+                     .piece_columns = INT64_MAX};
+  const th_matrices *c = &job.task.c;
+  const int64_t inner = task->a.columns;
+  const bool wide = c->columns > c->rows;
+  const th_matrices large = wide ? th_transposed(task->b) : task->a;
+  if (task->type != TH_LONG && is_thin(&large, wide ? c->rows : c->columns)) {
+    if (wide) {
+      transpose_job(&job);
+    }
+    multiply_thin(&job);
+    return TH_OK;
+  }
+  if (c->columns > 1 && c->column_stride != 1) {
+    transpose_job(&job);
+  }
+  job.threads = th_threads_for(c->count * c->rows * c->columns, inner / PRODUCTS_PER_ADDITION + 1);
+  const bool symmetric = is_symmetric(&job);
+  TH_SCRATCH(scratch);
+  if (symmetric || covering(c->columns * th_bytes(task->type), TH_LINE_BYTES) * inner >
+                       TH_SMALL_ROOM / TH_LINE_BYTES) {
+    TH_TRY(th_allocate(scratch, TH_SHAPE(job.threads, TH_PRODUCT_ROOM)));
+    job.room = th_first(scratch);
+  }
+  if (symmetric) {
+    th_parallel(job.threads, job.threads, multiply_triangle, &job);
+    return TH_OK;
+  }
+  if (job.threads > 1) {
+    choose_grid(&job);
+  }
+  run(&job);
   return TH_OK;
 }
 
 th_status th_cpu_multiply(const th_product_task *task) {
-  product_job job = {.task = *task, .piece_rows = INT64_MAX, .piece_columns = INT64_MAX};
-  const th_matrices *c = &job.task.c;
-  const int64_t inner = task->a.columns;
-  if ((c->rows == 1 || c->columns == 1) && task->type != TH_LONG &&
-      c->rows * c->columns * inner > SMALL_MATRIX) {
-    return multiply_vectors(&job);
-  }
-  if (c->columns > 1 && c->column_stride != 1) {
-    transpose_task(&job.task);
-  }
-  job.threads = th_threads_for(c->count * c->rows * c->columns, inner / PRODUCTS_PER_ADDITION + 1);
-  if (job.threads > 1) {
-    choose_grid(&job);
-  }
-  TH_SCRATCH(scratch);
-  if (covering(c->columns * th_bytes(task->type), TH_LINE_BYTES) * inner >
-      SMALL_ROOM / TH_LINE_BYTES) {
-    TH_TRY(th_allocate(scratch, TH_SHAPE(job.threads, TH_PRODUCT_ROOM)));
-    job.room = th_first(scratch);
-  }
-  run(&job);
-  return TH_OK;
+  return th_cpu_multiply_mixed(task, task->type, task->type);
 }

@@ -4,12 +4,15 @@
 
 /* A whole reduction is cut into at most this many parts, of at least this many elements. */
 enum { MAX_PARTS = 256, PART_SIZE = 32768 };
+/* With fewer floats than this, widening every one costs little beside the call. */
+enum { QUICK_SIZE = 4096 };
 
 typedef struct reduce_job {
   const th_plan *plan;
   const th_reduce_task *task;
   const th_reduction_loops *loops;
-  int first_input; /* The operand of the plan that is `a`. */
+  const th_reduction_loops *quickest; /* For folding and merging. */
+  int first_input;                    /* The operand of the plan that is `a`. */
   bool scanning;
   bool side_by_side;
   int64_t parts;
@@ -17,10 +20,15 @@ typedef struct reduce_job {
 } reduce_job;
 
 static reduce_job job_for(const th_plan *plan, const th_reduce_task *task, int first_input) {
-  return (reduce_job){.plan = plan,
-                      .task = task,
-                      .loops = &th_cpu_loops->reduce[task->type][task->reduction],
-                      .first_input = first_input};
+  const th_reduction_loops *loops = &th_cpu_loops->reduce[task->type][task->reduction];
+  const th_reduction_loops *sums = &th_cpu_loops->float_sums[task->reduction];
+  const bool is_large = plan->count * plan->lane_size[first_input] >= QUICK_SIZE;
+  return (reduce_job){
+      .plan = plan,
+      .task = task,
+      .loops = loops,
+      .quickest = task->type == TH_FLOAT && sums->fold != NULL && is_large ? sums : loops,
+      .first_input = first_input};
 }
 
 /* Points the terms at the inputs. With `keep_b`, the `b` that was packed before still holds. */
@@ -86,7 +94,7 @@ static void fold_long(const reduce_job *job, th_scalar *total, th_terms terms) {
   const int64_t step = length * th_bytes(job->task->type);
   th_scalar totals[TH_MANY_ROWS];
   job->loops->start(totals, TH_MANY_ROWS);
-  job->loops->fold(
+  job->quickest->fold(
       totals, &(th_terms){terms.a, terms.b, length, terms.numbers, TH_MANY_ROWS, {step, step}, 0});
   for (int row = 0; row < TH_MANY_ROWS; row++) {
     job->loops->join(total, totals[row]);
@@ -94,7 +102,7 @@ static void fold_long(const reduce_job *job, th_scalar *total, th_terms terms) {
   terms.a = (const char *)terms.a + TH_MANY_ROWS * step;
   terms.b = terms.b != NULL ? (const char *)terms.b + TH_MANY_ROWS * step : NULL;
   terms.count -= TH_MANY_ROWS * length;
-  job->loops->fold(total, &terms);
+  job->quickest->fold(total, &terms);
 }
 
 static bool runs_are_packed(const reduce_job *job, const int64_t *step) {
@@ -102,15 +110,33 @@ static bool runs_are_packed(const reduce_job *job, const int64_t *step) {
          (!job->scanning || th_is_packed(job->task->type, job->plan->type[0], step[0]));
 }
 
+/* Takes packed integers as they are, if their reduction has a loop for that. */
+static bool fold_integers(const reduce_job *job, th_scalar *total, th_type type, const char *data,
+                          int64_t count) {
+  const th_element_loops *loops = th_cpu_loops->elements[type];
+  const double *bounds = job->task->numbers;
+  th_scalar part = {0};
+  switch (job->task->reduction) {
+    case TH_REDUCTION_min: part.integer = loops->extreme(data, count, true); break;
+    case TH_REDUCTION_max: part.integer = loops->extreme(data, count, false); break;
+    case TH_REDUCTION_sum: part.integer = loops->sum(data, count); break;
+    case TH_REDUCTION_nonzero_count: part.integer = loops->nonzero_count(data, count); break;
+    case TH_REDUCTION_outside_count:
+      return type != TH_LONG && (double)loops->extreme(data, count, true) >= bounds[0] &&
+             (double)loops->extreme(data, count, false) <= bounds[1];
+    default: return false;
+  }
+  job->loops->join(total, part);
+  return true;
+}
+
 /* Takes one run into one total. A scan also writes each running total to operand 0. */
 static void fold_run(const reduce_job *job, th_scalar *total, char *const *data,
                      const int64_t *step, int64_t count) {
   const th_plan *plan = job->plan;
   const th_type type = plan->type[job->first_input];
-  if (is_extreme(job) && th_is_integer(type) && step[job->first_input] == th_bytes(type)) {
-    job->loops->join(total,
-                     (th_scalar){th_cpu_loops->elements[type]->extreme(
-                         data[job->first_input], count, job->task->reduction == TH_REDUCTION_min)});
+  if (!job->scanning && th_is_integer(type) && step[job->first_input] == th_bytes(type) &&
+      fold_integers(job, total, type, data[job->first_input], count)) {
     return;
   }
   const bool packed = runs_are_packed(job, step);
@@ -128,7 +154,7 @@ static void fold_run(const reduce_job *job, th_scalar *total, char *const *data,
     } else if (terms.count >= PART_SIZE) {
       fold_long(job, total, terms);
     } else {
-      job->loops->fold(total, &terms);
+      job->quickest->fold(total, &terms);
     }
   }
 }
@@ -156,7 +182,7 @@ static void merge_lanes(const reduce_job *job, char *const *data, const int64_t 
     char *at[TH_FORMULA_OPERANDS] = {NULL};
     offset(at, plan, lanes.data, lanes.along, done);
     load_terms(&terms, blocks, job, at, lanes.across, done > 0 && lanes.along[last] == 0);
-    job->loops->merge(totals.elements, &terms);
+    job->quickest->merge(totals.elements, &terms);
     if (job->scanning || done + terms.rows == length) {
       store_totals(job, at[0], lanes.across[0], totals.elements, count);
     }
@@ -177,7 +203,7 @@ static void fold_together(const reduce_job *job, th_scalar *totals, char *const 
   if (job->scanning) {
     job->loops->prefix(totals, &terms, data[0]);
   } else {
-    job->loops->fold(totals, &terms);
+    job->quickest->fold(totals, &terms);
   }
 }
 

@@ -6,27 +6,50 @@ typedef struct index_job {
   int64_t slice_step;
   bool gathering;
   bool accumulating;
-  bool streaming;
+  th_map_task add;
+  /* For whole packed slices: the loop that adds one, or else the one that copies it, or NULL. */
+  th_map_loop *add_loop;
+  th_rows_loop *copy_loop;
 } index_job;
 
 static void move_run(const index_job *job, char *picked, int64_t picked_step, char *indexed,
                      int64_t indexed_step, int64_t count) {
   const th_type picked_type = job->plan->type[0];
   const th_type indexed_type = job->plan->type[2];
-  if (job->accumulating) {
-    th_map_task add = {&th_formulas[TH_FORMULA_add], th_compute_type(indexed_type), {{0}}};
-    th_store(add.type, &add.numbers[0], 1);
-    th_cpu_map_run(&add, (th_type[]){indexed_type, indexed_type, picked_type},
+  if (job->add_loop != NULL) {
+    job->add_loop(indexed, (const void *[]){indexed, picked}, count, job->add.numbers, 0);
+  } else if (job->accumulating) {
+    th_cpu_map_run(&job->add, (th_type[]){indexed_type, indexed_type, picked_type},
                    (char *[]){indexed, indexed, picked},
                    (int64_t[]){indexed_step, indexed_step, picked_step}, count);
-  } else if (job->streaming) {
-    th_cpu_loops->stream(picked, indexed, count * picked_step);
+  } else if (job->copy_loop != NULL) {
+    job->copy_loop((th_rows){picked, 0}, (th_rows){indexed, 0}, count * picked_step, 1);
   } else if (job->gathering) {
     th_cpu_loops->cast[picked_type][indexed_type](picked, picked_step, indexed, indexed_step,
                                                   count);
   } else {
     th_cpu_loops->cast[indexed_type][picked_type](indexed, indexed_step, picked, picked_step,
                                                   count);
+  }
+}
+
+static char *slice_at(const index_job *job, char *const *data, const int64_t *step, int64_t i) {
+  return data[2] + i * step[2] + (*(const int64_t *)(data[1] + i * step[1]) - 1) * job->slice_step;
+}
+
+/* Each position is a whole run of one slice. No processor foresees where the next ones lie. */
+static void slices_run(char *const *data, const int64_t *step, int64_t count, void *context) {
+  enum { SLICES_AHEAD = 4, FETCHED_BYTES = 512 };
+  const index_job *job = context;
+  const int64_t *along = job->plan->step[0];
+  const int64_t length = job->plan->size[0];
+  const int64_t fetched = th_smaller(FETCHED_BYTES, length * along[2]);
+  for (int64_t i = 0; i < count; i++) {
+    const char *later = slice_at(job, data, step, th_smaller(i + SLICES_AHEAD, count - 1));
+    for (int64_t line = 0; line < fetched; line += TH_LINE_BYTES) {
+      __builtin_prefetch(later + line);
+    }
+    move_run(job, data[0] + i * step[0], along[0], slice_at(job, data, step, i), along[2], length);
   }
 }
 
@@ -69,9 +92,7 @@ static void index_run(char *const *data, const int64_t *step, int64_t count, voi
     loops->add_at(data, step, count, job->slice_step);
   } else if (length > 1 || job->accumulating) {
     for (int64_t i = 0; i < count; i += length) {
-      const int64_t slice = *(const int64_t *)(data[1] + i * step[1]) - 1;
-      move_run(job, data[0] + i * step[0], step[0], data[2] + i * step[2] + slice * job->slice_step,
-               step[2], length);
+      move_run(job, data[0] + i * step[0], step[0], slice_at(job, data, step, i), step[2], length);
     }
   } else if (job->gathering) {
     move_sized(job, data, step, count, true);
@@ -80,16 +101,45 @@ static void index_run(char *const *data, const int64_t *step, int64_t count, voi
   }
 }
 
+/* Whether the runs are short enough to be taken whole, and the index stands still along each. */
+static bool has_slices(const th_plan *plan) {
+  return plan->rank > 1 && plan->step[0][1] == 0 && plan->size[0] <= (int64_t)4 * TH_BLOCK;
+}
+
 void th_cpu_gather(const th_plan *plan, int64_t step) {
-  const bool whole_slices = plan->step[0][1] == 0 && plan->step[0][2] == plan->step[0][0];
-  th_walk(plan, 1, index_run,
-          &(index_job){plan, step, true, false, whole_slices && th_starts_streaming(plan)});
+  index_job job = {.plan = plan, .slice_step = step, .gathering = true};
+  if (plan->step[0][1] == 0 && plan->step[0][2] == plan->step[0][0] && th_starts_streaming(plan)) {
+    job.copy_loop = th_cpu_loops->rows->stream;
+  }
+  if (has_slices(plan)) {
+    th_plan rows;
+    th_plan_of_rows(&rows, plan);
+    th_walk(&rows, plan->size[0], slices_run, &job);
+  } else {
+    th_walk(plan, 1, index_run, &job);
+  }
 }
 
 /* On one thread, as indices may repeat. */
 void th_cpu_scatter(const th_plan *plan, int64_t step, bool accumulate) {
-  th_walk_range(plan, 0, plan->count, index_run,
-                &(index_job){plan, step, false, accumulate, false});
+  const th_type type = plan->type[2];
+  index_job job = {.plan = plan,
+                   .slice_step = step,
+                   .accumulating = accumulate,
+                   .add = {&th_formulas[TH_FORMULA_add], th_compute_type(type), {{0}}}};
+  th_store(job.add.type, &job.add.numbers[0], 1);
+  if (!has_slices(plan)) {
+    th_walk_range(plan, 0, plan->count, index_run, &job);
+    return;
+  }
+  const int64_t *along = plan->step[0];
+  if (accumulate) {
+    job.add_loop = th_cpu_packed_loop(&job.add, (th_type[]){type, type, plan->type[0]},
+                                      (int64_t[]){along[2], along[2], along[0]});
+  }
+  th_plan rows;
+  th_plan_of_rows(&rows, plan);
+  th_walk_range(&rows, 0, rows.count, slices_run, &job);
 }
 
 typedef struct mask_job {
@@ -99,26 +149,39 @@ typedef struct mask_job {
   th_compress_loop *compress;
 } mask_job;
 
+/* Returns where the packed elements end. A branch on the mask would be mispredicted, so an unmarked
+ * element is written too: to where the next marked one will overwrite it, or else to `nowhere`. */
+TH_INLINE char *move_marked(mask_job job, char *const *data, const int64_t *step, int64_t count,
+                            int64_t bytes) {
+  char *element = data[0];
+  const char *mark = data[1];
+  const int64_t steps[] = {step[0], step[1]};
+  th_scalar nowhere;
+  while (count > 0 && mark[(count - 1) * steps[1]] == 0) {
+    count--;
+  }
+  for (; count > 0; count--, element += steps[0], mark += steps[1]) {
+    const bool marked = *mark != 0;
+    char *const targets[] = {(char *)&nowhere, element};
+    th_copy_element(job.to_packed ? job.packed : targets[marked],
+                    job.to_packed ? element : job.packed, bytes);
+    job.packed += marked * bytes;
+  }
+  return job.packed;
+}
+
 static void mask_run(char *const *data, const int64_t *step, int64_t count, void *context) {
-  mask_job job = *(mask_job *)context;
-  if (job.to_packed && job.compress != NULL && step[0] == job.bytes && step[1] == 1) {
-    ((mask_job *)context)->packed = job.compress(job.packed, data[0], data[1], count);
+  mask_job *job = context;
+  if (job->to_packed && job->compress != NULL && step[0] == job->bytes && step[1] == 1) {
+    job->packed = job->compress(job->packed, data[0], data[1], count);
     return;
   }
-  th_scalar nowhere = {0};
-  for (int64_t i = 0; i < count; i++) {
-    /* An unmarked element moves to `nowhere`: a branch on the mask would be mispredicted. */
-    const bool marked = data[1][i * step[1]] != 0;
-    char *const slots[] = {(char *)&nowhere, job.packed};
-    char *const elements[] = {(char *)&nowhere, data[0] + i * step[0]};
-    if (job.to_packed) {
-      th_copy_element(slots[marked], elements[1], job.bytes);
-    } else {
-      memmove(elements[marked], slots[marked], (size_t)job.bytes);
-    }
-    job.packed += marked * job.bytes;
+  switch (job->bytes) {
+    case 1: job->packed = move_marked(*job, data, step, count, 1); break;
+    case 2: job->packed = move_marked(*job, data, step, count, 2); break;
+    case 4: job->packed = move_marked(*job, data, step, count, 4); break;
+    default: job->packed = move_marked(*job, data, step, count, 8);
   }
-  *(mask_job *)context = job;
 }
 
 void th_cpu_masked_move(const th_plan *plan, char *packed, bool to_packed) {

@@ -1,60 +1,7 @@
-#include <omp.h>
-#include <sched.h>
 #include <stdatomic.h>
+#include <stddef.h>
 
 #include "cpu/cpu.h"
-
-/* A share of fewer additions than this takes less time than waking a thread. */
-enum { SHARE_COST = 16384 };
-
-int th_threads_for(int64_t count, int64_t cost) {
-  int64_t work = 0;
-  if (__builtin_mul_overflow(count, cost, &work)) {
-    work = INT64_MAX;
-  }
-  const int64_t shares = th_smaller(count, work / SHARE_COST);
-  return shares < 2 ? 1 : (int)th_smaller(shares, th_thread_count());
-}
-
-/* Linux may wake a worker on the core of the thread that wakes it, and leaves it there for as long
- * as the two take turns. So the worker steps aside, and then lets the system place it again. */
-static void leave_core(int core) {
-  cpu_set_t allowed;
-  if (core < 0 || sched_getcpu() != core || sched_getaffinity(0, sizeof allowed, &allowed) != 0) {
-    return;
-  }
-  cpu_set_t others = allowed;
-  CPU_CLR(core, &others);
-  if (sched_setaffinity(0, sizeof others, &others) == 0) {
-    (void)sched_setaffinity(0, sizeof allowed, &allowed);
-  }
-}
-
-void th_parallel(int threads, int64_t count, th_task *task, void *context) {
-  if (threads == 1 || count == 1) {
-    for (int64_t number = 0; number < count; number++) {
-      task(number, context);
-    }
-    return;
-  }
-  const int core = sched_getcpu();
-#pragma omp parallel num_threads(threads)
-  {
-    leave_core(omp_get_thread_num() > 0 ? core : -1);
-#pragma omp for schedule(static) nowait
-    for (int64_t number = 0; number < count; number++) {
-      task(number, context);
-    }
-  }
-}
-
-int th_library_threads(int count) {
-  const int before = omp_get_max_threads();
-  if (count != before) {
-    omp_set_num_threads(count);
-  }
-  return before;
-}
 
 void th_walk_range(const th_plan *plan, int64_t begin, int64_t end, th_run *run, void *context) {
   const int rank = plan->rank;
@@ -62,7 +9,7 @@ void th_walk_range(const th_plan *plan, int64_t begin, int64_t end, th_run *run,
   int64_t at[TH_PLAN_RANK];
   memcpy(data, plan->data, sizeof data);
   int64_t rest = begin;
-  at[0] = 0;
+  at[0] = at[1] = 0;
   for (int d = 0; d < rank; d++) {
     at[d] = rest == 0 ? 0 : rest % plan->size[d];
     rest = rest == 0 ? 0 : rest / plan->size[d];
@@ -72,6 +19,12 @@ void th_walk_range(const th_plan *plan, int64_t begin, int64_t end, th_run *run,
     const int64_t count = th_smaller(left, plan->size[0] - at[0]);
     run(data, plan->step[0], count, context);
     left -= count;
+    /* Whole runs along the next dimension need none of the carrying below. */
+    for (; count == plan->size[0] && left >= count && at[1] + 1 < plan->size[1]; left -= count) {
+      at[1]++;
+      th_advance(data, plan, 1, 1);
+      run(data, plan->step[0], count, context);
+    }
     for (int d = 1; left > 0 && d < rank; d++) {
       if (at[d - 1] != 0) {
         th_advance(data, plan, d - 1, -at[d - 1]);
@@ -86,16 +39,20 @@ void th_walk_range(const th_plan *plan, int64_t begin, int64_t end, th_run *run,
   }
 }
 
+void th_plan_of_rows(th_plan *rows, const th_plan *plan) {
+  memcpy(rows, plan, offsetof(th_plan, size));
+  rows->rank = plan->rank - 1;
+  rows->count = plan->count / plan->size[0];
+  memcpy(rows->size, plan->size + 1, (size_t)rows->rank * sizeof *plan->size);
+  memcpy(rows->step, plan->step + 1, (size_t)rows->rank * sizeof *plan->step);
+}
+
 typedef struct walk {
   const th_plan *plan;
   th_run *run;
   void *context;
   int64_t shares;
 } walk;
-
-int64_t th_share_start(int64_t count, int64_t shares, int64_t number) {
-  return count / shares * number + th_smaller(number, count % shares);
-}
 
 static void walk_share(int64_t number, void *context) {
   const walk *job = context;

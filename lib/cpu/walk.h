@@ -3,20 +3,10 @@
 #define TH_CPU_WALK_H
 
 #include "core/plan.h"
+#include "cpu/team.h"
 
 /* `count` positions, at which operand i starts at data[i] and moves by step[i] bytes. */
 typedef void th_run(char *const *data, const int64_t *step, int64_t count, void *context);
-
-/* The threads worth starting for `count` positions that each cost `cost` additions. */
-int th_threads_for(int64_t count, int64_t cost);
-
-/* Calls `task` for each number below `count`, in equal shares on up to `threads` threads. */
-typedef void th_task(int64_t number, void *context);
-void th_parallel(int threads, int64_t count, th_task *task, void *context);
-
-/* Sets the threads for this thread's next calls of a library, and returns the setting to restore.
- */
-int th_library_threads(int count);
 
 static inline void th_advance(char **data, const th_plan *plan, int dimension, int64_t positions) {
   for (int i = 0, count = plan->operands; i < count; i++) {
@@ -26,8 +16,8 @@ static inline void th_advance(char **data, const th_plan *plan, int dimension, i
 
 /* Positions `begin` to `end - 1`, in the plan's order, on this thread. */
 void th_walk_range(const th_plan *plan, int64_t begin, int64_t end, th_run *run, void *context);
-/* Where share `number` of `shares` begins among `count` positions. */
-int64_t th_share_start(int64_t count, int64_t shares, int64_t number);
+/* The plan whose positions are the innermost runs of one that has two dimensions or more. */
+void th_plan_of_rows(th_plan *rows, const th_plan *plan);
 /* Every position, split over threads where the plan allows and the cost deserves it. */
 void th_walk(const th_plan *plan, int64_t cost, th_run *run, void *context);
 /* Whether the result is better written past the cache, which saves reading it first. Ask once for

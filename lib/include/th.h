@@ -22,5 +22,6 @@
 #include "th/math.h"
 #include "th/nn.h"
 #include "th/random.h"
+#include "th/transformer.h"
 
 #endif

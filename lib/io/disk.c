@@ -5,11 +5,11 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "io/file.h"
+#include "io/replacement.h"
 
 /* A write to a pipe whose reader has gone must fail, and not end the process with SIGPIPE. */
 typedef struct pipe_guard {
@@ -94,28 +94,31 @@ static th_status seek(th_file *file, int64_t to) {
                                                       : th_fail_errno("cannot seek in", file->name);
 }
 
+static th_status replace(th_file *file) {
+  FILE *stream = file->disk.stream;
+  if (ferror(stream) || fsync(fileno(stream)) != 0) {
+    return th_fail_errno("cannot write", file->name);
+  }
+  return th_replacement_commit(file->disk.replacement, fileno(stream))
+             ? TH_OK
+             : th_fail_errno("cannot replace", file->name);
+}
+
 static th_status finish(th_file *file, bool keep) {
   FILE *stream = file->disk.stream;
-  const bool replacing = file->disk.temporary != NULL;
   th_status status = keep ? flush(file) : TH_OK;
-  if (keep && status == TH_OK && replacing && (ferror(stream) || fsync(fileno(stream)) != 0)) {
-    status = th_fail_errno("cannot write", file->name);
+  if (file->disk.replacement != NULL) {
+    status = keep && status == TH_OK ? replace(file) : status;
+    if (!keep || status != TH_OK) {
+      th_replacement_abandon(file->disk.replacement, fileno(stream));
+    }
+    free(file->disk.replacement);
   }
   pipe_guard guard;
   hold_signal(&guard, file);
   const bool closed = file->disk.piped ? pclose(stream) != -1 : fclose(stream) == 0;
   const th_status closing = settle(&guard, file, closed || !keep || status != TH_OK);
-  status = status != TH_OK ? status : closing;
-  if (keep && status == TH_OK && replacing &&
-      rename(file->disk.temporary, file->disk.destination) != 0) {
-    status = th_fail_errno("cannot replace", file->name);
-  }
-  if (replacing && (!keep || status != TH_OK)) {
-    unlink(file->disk.temporary);
-  }
-  free(file->disk.temporary);
-  free(file->disk.destination);
-  return status;
+  return status != TH_OK ? status : closing;
 }
 
 static const th_medium medium = {read_bytes, peek, write_bytes, offset,
@@ -146,83 +149,53 @@ static th_status adopt(th_file **file, int descriptor, const char *name, th_acce
 }
 
 th_status th_file_open(th_file **file, const char *path, th_access access) {
+  char found[PATH_MAX];
+  int inherited = -1;
+  /* Opening /dev/stdout again would empty the file that it leads to, and lose its position. */
+  if (access == TH_WRITE && th_find_destination(found, &inherited, path) == TH_INHERITED) {
+    (void)fflush(stdout);
+    return adopt(file, fcntl(inherited, F_DUPFD_CLOEXEC, 0), path, access);
+  }
   const int flags = access == TH_READ    ? O_RDONLY
                     : access == TH_WRITE ? O_WRONLY | O_CREAT | O_TRUNC
                                          : O_RDWR | O_CREAT;
   return adopt(file, open(path, flags | O_CLOEXEC, 0666), path, access);
 }
 
-/* Replaces `path` with the file that it leads to, which need not exist, so that links survive. */
-static bool follow_links(char path[static PATH_MAX]) {
-  enum { MAX_LINKS = 40 };
-  char target[PATH_MAX];
-  for (int links = 0; links < MAX_LINKS; links++) {
-    const ssize_t count = readlink(path, target, sizeof target);
-    if (count <= 0) {
-      return true;
-    }
-    const char *slash = strrchr(path, '/');
-    const size_t folder = target[0] == '/' || slash == NULL ? 0 : (size_t)(slash + 1 - path);
-    if (folder + (size_t)count >= PATH_MAX) {
-      break;
-    }
-    memcpy(path + folder, target, (size_t)count);
-    path[folder + (size_t)count] = 0;
+/* The file gets a descriptor of its own, so that this one can still undo the work if that fails. */
+static th_status begin(th_file **file, th_replacement *replacement, const char *path) {
+  const int descriptor = th_replacement_begin(replacement);
+  if (descriptor < 0) {
+    return th_fail_errno("cannot open", path);
   }
-  errno = ELOOP;
-  return false;
-}
-
-/* Creates a file of a new name in the folder of `destination`. */
-static int create_beside(char temporary[static PATH_MAX], const char *destination) {
-  const char *slash = strrchr(destination, '/');
-  const int folder = slash == NULL ? 0 : (int)(slash + 1 - destination);
-  uint64_t unique = 0;
-  if (getentropy(&unique, sizeof unique) != 0) {
-    return -1;
+  const th_status status = adopt(file, fcntl(descriptor, F_DUPFD_CLOEXEC, 0), path, TH_WRITE);
+  if (status != TH_OK) {
+    th_replacement_abandon(replacement, descriptor);
   }
-  errno = ENAMETOOLONG;
-  return snprintf(temporary, PATH_MAX, "%.*s.%016" PRIx64 ".part", folder, destination, unique) <
-                 PATH_MAX
-             ? open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)
-             : -1;
+  close(descriptor);
+  return status;
 }
 
 th_status th_file_open_replacement(th_file **file, const char *path) {
-  struct stat old;
-  const bool exists = stat(path, &old) == 0;
-  if (exists && !S_ISREG(old.st_mode)) {
-    return th_file_open(file, path, TH_WRITE);
+  th_replacement *replacement = malloc(sizeof *replacement);
+  if (replacement == NULL) {
+    return th_fail(TH_EXHAUSTED, "not enough memory for a file");
   }
-  char destination[PATH_MAX];
-  char temporary[PATH_MAX];
-  errno = ENAMETOOLONG;
-  if (snprintf(destination, sizeof destination, "%s", path) >= PATH_MAX ||
-      !follow_links(destination) || (exists && access(destination, W_OK) != 0)) {
-    return th_fail_errno("cannot open", path);
-  }
-  const int descriptor = create_beside(temporary, destination);
-  if (descriptor >= 0 && exists) {
-    /* Only root can give a file away, and some file systems keep neither owners nor modes. */
-    (void)!fchown(descriptor, old.st_uid, old.st_gid);
-    (void)fchmod(descriptor, old.st_mode & 0777U);
-  }
-  th_file *made = NULL;
-  th_status status = adopt(&made, descriptor, path, TH_WRITE);
-  if (made != NULL) {
-    made->disk.temporary = strdup(temporary);
-    made->disk.destination = strdup(destination);
-    if (made->disk.temporary != NULL && made->disk.destination != NULL) {
-      *file = made;
-      return TH_OK;
-    }
-    th_file_free(made);
-    status = th_fail(TH_EXHAUSTED, "not enough memory for a file");
-  }
-  if (descriptor >= 0) {
-    unlink(temporary);
+  int inherited = -1;
+  const th_destination kind = th_find_destination(replacement->destination, &inherited, path);
+  const th_status status = kind == TH_UNREACHABLE   ? th_fail_errno("cannot open", path)
+                           : kind == TH_REPLACEABLE ? begin(file, replacement, path)
+                                                    : th_file_open(file, path, TH_WRITE);
+  if (kind == TH_REPLACEABLE && status == TH_OK) {
+    (*file)->disk.replacement = replacement;
+  } else {
+    free(replacement);
   }
   return status;
+}
+
+bool th_file_is_replacement(const th_file *file) {
+  return th_file_is_open(file) && file->medium == &medium && file->disk.replacement != NULL;
 }
 
 th_status th_file_open_pipe(th_file **file, const char *command, th_access access) {

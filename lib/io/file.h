@@ -35,9 +35,8 @@ struct th_file {
     struct {
       FILE *stream;
       bool regular, piped;
-      bool writing;      /* Whether the last transfer was a write. */
-      char *temporary;   /* For a replacement, the file being written, */
-      char *destination; /* and the one whose place it takes. */
+      bool writing;                       /* Whether the last transfer was a write. */
+      struct th_replacement *replacement; /* NULL for a file that is written in place. */
     } disk;
     void *state; /* Of a medium that a Lua package supplies. */
   };

@@ -34,6 +34,7 @@ static th_status write_bytes(th_file *file, const void *bytes, size_t count) {
   const bool own = inside < (uintptr_t)storage->size;
   const int64_t last = end > length(file) ? end : length(file);
   TH_TRY(th_storage_resize(storage, last + 1));
+  th_note_storage_write(storage);
   memmove(here(file), own ? (char *)storage->data + inside : bytes, count);
   ((char *)storage->data)[last] = 0;
   file->memory.offset = end;

@@ -134,6 +134,7 @@ th_status th_file_read_number(double *value, th_file *file, th_type type) {
 th_status th_file_read_into(double *count, th_file *file, th_storage *storage) {
   TH_TRY(th_expect_host("storage", storage->device));
   TH_TRY(th_file_expect(file, TH_READ));
+  th_note_storage_write(storage);
   const int64_t done =
       storage->size > 0 ? read_elements(file, storage->type, storage->data, storage->size) : 0;
   *count = (double)done;

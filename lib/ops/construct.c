@@ -2,8 +2,12 @@
 #include "ops/ops.h"
 
 th_status th_full(th_tensor *result, int rank, const int64_t *sizes, double value) {
-  TH_TRY(th_resize(result, rank, sizes, NULL));
-  return th_fill(result, value);
+  const th_shape given = th_shape_from(rank, sizes);
+  TH_OUTPUT(output, result);
+  TH_TRY(th_output_size(output, th_shape_from(th_rank_of(given), sizes), NULL));
+  TH_TRY(th_fill(output->work, value));
+  th_output_commit(output);
+  return TH_OK;
 }
 
 static th_status view_diagonal(th_tensor *view, const th_tensor *matrix, int64_t offset) {
@@ -22,10 +26,14 @@ th_status th_eye(th_tensor *result, int64_t rows, int64_t columns) {
   if (rows < 1) {
     return th_fail(TH_OUT_OF_RANGE, "rows: expected 1 or more, got %" PRId64, rows);
   }
-  TH_TRY(th_full(result, 2, (int64_t[]){rows, columns > 0 ? columns : rows}, 0));
+  TH_OUTPUT(output, result);
   TH_TEMPORARY(diagonal, result);
-  TH_TRY(view_diagonal(diagonal, result, 0));
-  return th_fill(diagonal, 1);
+  TH_TRY(th_output_size(output, TH_SHAPE(rows, columns > 0 ? columns : rows), NULL));
+  TH_TRY(view_diagonal(diagonal, output->work, 0));
+  TH_TRY(th_fill(output->work, 0));
+  TH_TRY(th_fill(diagonal, 1));
+  th_output_commit(output);
+  return TH_OK;
 }
 
 th_status th_diag(th_tensor *result, const th_tensor *source, int64_t offset) {
@@ -78,6 +86,7 @@ th_status th_triangle(th_tensor *result, const th_tensor *matrix, int64_t offset
 static th_status sequence(th_tensor *result, int64_t count, double first, double span,
                           double parts) {
   TH_TRY(result->count == count ? th_back(result) : th_resize(result, 1, &count, NULL));
+  th_note_write(result);
   th_plan plan;
   th_plan_build(&plan, TH_OPERANDS(result), TH_NO_AXIS, TH_ROW_MAJOR);
   th_kernels_of(result)->sequence(&plan, first, span, parts);
@@ -107,7 +116,19 @@ th_status th_linspace(th_tensor *result, double first, double last, int64_t coun
     return th_fail(TH_OUT_OF_RANGE,
                    "count: expected 2 or more, or 1 between equal ends, got %" PRId64, count);
   }
-  return sequence(result, count, first, last - first, count > 1 ? (double)count - 1 : 1);
+  const double parts = count > 1 ? (double)count - 1 : 1;
+  if (isfinite((last - first) * parts)) {
+    TH_TRY(sequence(result, count, first, last - first, parts));
+  } else {
+    /* The steps would overflow, so they are taken at a smaller scale. */
+    TH_TYPED_TEMPORARY(scaled, TH_DOUBLE, result);
+    TH_TRY(sequence(scaled, count, first * 0x1p-64, last * 0x1p-64 - first * 0x1p-64, parts));
+    TH_TRY(th_map(TH_FORMULA_multiply_number, scaled, TH_OPERANDS(scaled), 0x1p64, 0));
+    TH_TRY(result->count == count ? th_back(result) : th_resize(result, 1, &count, NULL));
+    TH_TRY(th_copy(result, scaled));
+    TH_TRY(th_tensor_put_flat(result, 1, first));
+  }
+  return th_tensor_put_flat(result, count, last);
 }
 
 th_status th_logspace(th_tensor *result, double first, double last, int64_t count) {
@@ -132,7 +153,7 @@ static th_status join_sizes(th_tensor *joined, const th_tensor *const *parts, in
   int64_t rank = dim;
   for (int i = 0; i < count; i++) {
     const bool unplaced =
-        parts[i]->storage == NULL && parts[i]->device->remote == joined->device->remote;
+        parts[i]->storage == NULL && parts[i]->device->kind == joined->device->kind;
     TH_TRY(th_expect_type("parts", parts[i], joined->type,
                           unplaced ? parts[i]->device : joined->device));
     TH_TRY(th_usable(parts[i]));
@@ -160,9 +181,15 @@ static th_status join_sizes(th_tensor *joined, const th_tensor *const *parts, in
 }
 
 th_status th_cat(th_tensor *result, const th_tensor *const *parts, int count, int64_t dim) {
-  if (dim < 1) {
-    return th_fail(TH_OUT_OF_RANGE, "dim: expected 1 or more, got %" PRId64, dim);
+  int rank = 1;
+  for (int i = 0; i < count; i++) {
+    rank = parts[i]->rank > rank ? parts[i]->rank : rank;
   }
+  if (dim == 0 || dim < -rank) {
+    return th_fail(TH_OUT_OF_RANGE, "dim: expected 1 or more, or -1 to -%d, got %" PRId64, rank,
+                   dim);
+  }
+  dim = dim < 0 ? dim + rank + 1 : dim;
   for (int i = count - 1; i >= 0; i--) {
     th_place(result, parts[i]->storage != NULL ? parts[i]->device : result->device);
   }
@@ -207,11 +234,11 @@ th_status th_repeat(th_tensor *result, const th_tensor *source, int rank, const 
     split->stride[2 * axis] = 0;
     split->size[2 * axis + 1] = axis < added ? 1 : source->size[axis - added];
     split->stride[2 * axis + 1] = axis < added ? 0 : source->stride[axis - added];
-    valid = counts[axis] > 0 &&
+    valid = counts[axis] >= 0 &&
             !__builtin_mul_overflow(counts[axis], split->size[2 * axis + 1], &whole->size[axis]);
   }
   if (!valid) {
-    return th_fail(TH_BAD_SHAPE, "counts: expected a positive one for each dimension of %s, got %s",
+    return th_fail(TH_BAD_SHAPE, "counts: expected 0 or more for each dimension of %s, got %s",
                    th_describe(source), th_describe_shape(th_shape_from(rank, counts)).text);
   }
   TH_TEMPORARY(copies, source);

@@ -3,6 +3,7 @@
 
 void th_copy_apart(const th_tensor *result, const th_tensor *source) {
   if (result->rank > 0) {
+    th_note_write(result);
     th_plan plan;
     th_plan_build(&plan, TH_OPERANDS(result, source), TH_NO_AXIS,
                   th_overlaps_itself(result) ? TH_ROW_MAJOR : TH_ANY_ORDER);
@@ -10,13 +11,15 @@ void th_copy_apart(const th_tensor *result, const th_tensor *source) {
   }
 }
 
-/* For equal shapes and separate memory. Between devices the elements travel packed, and change
- * their type where they land. */
+/* For equal shapes and separate memory. To or from a remote device the elements travel packed, and
+ * change their type where they land. */
 static th_status copy_anywhere(const th_tensor *result, const th_tensor *source, bool waits) {
-  if (result->device == source->device || result->rank == 0) {
+  const bool on_host = result->device->remote == NULL && source->device->remote == NULL;
+  if (on_host || result->device == source->device || result->rank == 0) {
     th_copy_apart(result, source);
     return TH_OK;
   }
+  th_note_write(result);
   TH_TEMPORARY(packed, source);
   TH_TYPED_TEMPORARY(landed, source->type, result);
   const bool direct = result->contiguous && result->type == source->type;
@@ -92,9 +95,7 @@ th_status th_reshape(th_tensor *result, const th_tensor *source, int rank, const
 
 th_status th_fill(th_tensor *tensor, double value) {
   TH_TRY(th_usable(tensor));
-  /* Half computes in float, and rounding through float would round twice. */
-  const double exact = tensor->type == TH_HALF ? th_round_to(TH_HALF, value) : value;
-  return th_map(TH_FORMULA_fill, tensor, (const th_tensor *[]){NULL}, exact, 0);
+  return th_map(TH_FORMULA_fill, tensor, (const th_tensor *[]){NULL}, value, 0);
 }
 
 th_status th_storage_fill(th_storage *storage, double value) {

@@ -1,4 +1,5 @@
 /* LAPACK's operations. A routine only ever sees packed, column-major copies of its own. */
+#include <float.h>
 #include <limits.h>
 
 #include "ops/ops.h"
@@ -19,6 +20,23 @@ static th_status new_matrix(th_tensor *work, int64_t rows, int64_t columns) {
   }
   TH_TRY(th_arrange(work, TH_SHAPE(rows, columns), (int64_t[]){1, rows}));
   return th_back(work);
+}
+
+/* LAPACK counts its workspace in 32 bits too, and a count that wraps gets it too little room. */
+static th_status expect_workspace(const char *name, const th_tensor *tensor, double elements) {
+  return elements < INT_MAX
+             ? TH_OK
+             : th_fail(TH_UNSUPPORTED,
+                       "%s: expected a matrix for which LAPACK's workspace is under 2^31 elements, "
+                       "got %s",
+                       name, th_describe(tensor));
+}
+
+/* For the routines that work on a block of elements for each position along `dim`. */
+static th_status expect_blocks(const char *name, const th_tensor *tensor, int64_t dim) {
+  enum { LARGEST_BLOCK = 64 };
+  return expect_workspace(name, tensor,
+                          ((double)th_tensor_size(tensor, dim) + 128) * LARGEST_BLOCK);
 }
 
 static th_status take_matrix(th_tensor *work, const char *name, const th_tensor *a,
@@ -66,14 +84,10 @@ typedef struct delivery {
   bool column_major;
 } delivery;
 
-static th_status open_delivery(th_output *output, delivery item, th_operands inputs) {
+static th_status open_delivery(th_output *output, delivery item) {
   const th_tensor *result = item.result;
   const th_shape shape = th_shape_of(item.value);
-  bool keeps_layout = th_has_shape(result, shape) && !result->contiguous;
-  for (; *inputs != NULL; inputs++) {
-    keeps_layout = keeps_layout || (th_has_shape(result, shape) && th_is_set_to(result, *inputs));
-  }
-  const bool restride = item.column_major && shape.rank == 2 && !keeps_layout;
+  const bool restride = item.column_major && shape.rank == 2 && result->count != item.value->count;
   return th_output_size(output, shape, restride ? (int64_t[]){1, shape.size[0]} : NULL);
 }
 
@@ -91,7 +105,7 @@ static th_status deliver(const delivery items[static 3], th_operands inputs) {
                       items[count].result == items[count - 1].result)) {
       return th_fail(TH_BAD_ARGUMENT, "results: expected separate tensors, got one twice");
     }
-    TH_TRY(open_delivery(outputs[count], items[count], inputs));
+    TH_TRY(open_delivery(outputs[count], items[count]));
   }
   for (int i = 0; i < count; i++) {
     th_copy_apart(outputs[i]->work, items[i].value);
@@ -115,14 +129,71 @@ th_status th_gesv(th_tensor *x, th_tensor *lu, const th_tensor *b, const th_tens
   return DELIVER(TH_OPERANDS(a, b), BY_COLUMN(x, sides), BY_COLUMN(lu, matrix));
 }
 
-th_status th_gels(th_tensor *x, th_tensor *factors, const th_tensor *b, const th_tensor *a) {
-  WORK_TENSOR(matrix, a);
-  WORK_TENSOR(sides, a);
-  TH_TRY(take_matrix(matrix, "a", a, x));
+/* LAPACK notices only an exact zero on the diagonal of the triangular factor. This estimates the
+ * factor's least singular value by a step of inverse iteration, with every column scaled to length
+ * 1 so that their units do not matter. */
+static th_status estimate_least(double *least, const th_tensor *factors) {
+  const int64_t side = smaller_side(factors);
+  const bool wide = factors->size[1] > side;
+  TH_TEMPORARY(corner, factors);
+  TH_TEMPORARY(triangle, factors);
+  TH_TEMPORARY(lengths, factors);
+  TH_TEMPORARY(probe, factors);
+  TH_TRY(th_restride(corner, factors, 0, TH_SHAPE(side, side),
+                     (int64_t[]){factors->stride[wide], factors->stride[!wide]}));
+  TH_TRY(new_matrix(triangle, side, side));
+  TH_TRY(th_triangle(triangle, corner, 0, true));
+  TH_TRY(th_reduce_along(lengths, triangle, 1, TH_NORM, 2));
+  if (!th_is_within(lengths, 0, DBL_MAX)) {
+    *least = 1; /* NaN passes on to the solution. */
+    return TH_OK;
+  }
+  TH_TRY(th_map(TH_FORMULA_divide, triangle, TH_OPERANDS(triangle, lengths), 0, 0));
+  TH_TRY(new_matrix(probe, side, 1));
+  TH_TRY(th_range(probe, 1, (double)side, 1));
+  TH_TRY(th_map(TH_FORMULA_sin, probe, TH_OPERANDS(probe), 0, 0));
+  double before = 0;
+  double after = 0;
+  TH_TRY(routines(factors)->trtrs(triangle, probe, true, false, false));
+  TH_TRY(th_reduce(&before, probe, TH_NORM, 2));
+  TH_TRY(routines(factors)->trtrs(triangle, probe, true, true, false));
+  TH_TRY(th_reduce(&after, probe, TH_NORM, 2));
+  *least = before / after;
+  return TH_OK;
+}
+
+/* Works in the type of `matrix` and `sides`. */
+static th_status solve_least_squares(double *least, th_tensor *matrix, th_tensor *sides,
+                                     const th_tensor *b, const th_tensor *a) {
+  TH_TRY(take_matrix(matrix, "a", a, a));
   TH_TRY(take_sides(sides, b, a, a->size[0] + a->size[1] - smaller_side(a)));
   TH_TRY(routines(a)->gels(matrix, sides));
   TH_TRY(th_narrow(sides, sides, 1, 1, a->size[1]));
-  return DELIVER(TH_OPERANDS(a, b), BY_COLUMN(x, sides), BY_COLUMN(factors, matrix));
+  return estimate_least(least, matrix);
+}
+
+th_status th_gels(th_tensor *x, th_tensor *factors, const th_tensor *b, const th_tensor *a) {
+  WORK_TENSOR(matrix, a);
+  WORK_TENSOR(sides, a);
+  TH_TYPED_TEMPORARY(wide_matrix, TH_DOUBLE, a);
+  TH_TYPED_TEMPORARY(wide_sides, TH_DOUBLE, a);
+  double least = 0;
+  TH_TRY(expect_blocks("b", b, 2));
+  TH_TRY(solve_least_squares(&least, matrix, sides, b, a));
+  /* Rounding errors can grow with the longer side. Where those of floats may hide the answer, the
+   * system is solved again in double, which leaves only the rounding of the elements themselves. */
+  const double terms = (double)(a->size[0] + a->size[1]);
+  const bool single = matrix->type == TH_FLOAT;
+  const bool again = single && !(least > terms * FLT_EPSILON);
+  TH_TRY(again ? solve_least_squares(&least, wide_matrix, wide_sides, b, a) : TH_OK);
+  if (!(least > (single ? 2 * FLT_EPSILON : terms * DBL_EPSILON))) {
+    return th_fail(TH_NUMERICAL_ERROR,
+                   "a: expected a matrix of full rank, got %s that depend on each other; "
+                   "torch.pinverse(a) * b gives the solution of least norm",
+                   a->size[0] < a->size[1] ? "rows" : "columns");
+  }
+  return DELIVER(TH_OPERANDS(a, b), BY_COLUMN(x, again ? wide_sides : sides),
+                 BY_COLUMN(factors, again ? wide_matrix : matrix));
 }
 
 th_status th_trtrs(th_tensor *x, th_tensor *copy, const th_tensor *b, const th_tensor *a,
@@ -142,10 +213,41 @@ th_status th_inverse(th_tensor *result, const th_tensor *a) {
   return DELIVER(TH_OPERANDS(a), BY_COLUMN(result, matrix));
 }
 
+th_status th_determinant(const th_tensor *a, double *numbers) {
+  WORK_TENSOR(matrix, a);
+  WORK_TENSOR(diagonal, a);
+  TH_TYPED_TEMPORARY(pivots, TH_INT, a);
+  TH_TYPED_TEMPORARY(factors, TH_DOUBLE, &(th_tensor){.device = th_cpu()});
+  TH_TYPED_TEMPORARY(rows, TH_INT, factors);
+  TH_TRY(take_square(matrix, a, a));
+  TH_TRY(th_allocate(pivots, TH_SHAPE(a->size[0])));
+  TH_TRY(routines(a)->getrf(matrix, pivots));
+  TH_TRY(th_diag(diagonal, matrix, 0));
+  TH_TRY(th_clone(factors, diagonal));
+  TH_TRY(th_clone(rows, pivots));
+  /* The exponent is kept apart, so that the product cannot leave the range on the way. */
+  double fraction = th_is_within(matrix, -INFINITY, INFINITY) ? 1 : NAN;
+  int exponent = 0;
+  for (int64_t i = 0; i < factors->count; i++) {
+    const double factor = ((const double *)th_first(factors))[i];
+    int own = 0;
+    int carried = 0;
+    fraction = frexp(fraction * frexp(factor, &own), &carried);
+    fraction = ((const int32_t *)th_first(rows))[i] == i + 1 ? fraction : -fraction;
+    exponent += isfinite(fraction) ? own + carried : 0;
+  }
+  numbers[0] = fraction == 0 ? 0 : ldexp(fraction, exponent);
+  numbers[1] = isnan(fraction) ? NAN : (double)((fraction > 0) - (fraction < 0));
+  numbers[2] = log(2 * fabs(fraction)) + (exponent - 1) * M_LN2;
+  return TH_OK;
+}
+
 th_status th_symeig(th_tensor *values, th_tensor *vectors, const th_tensor *a, bool with_vectors,
                     bool upper) {
   WORK_TENSOR(matrix, a);
   WORK_TENSOR(spectrum, a);
+  const double side = (double)th_tensor_size(a, 1);
+  TH_TRY(expect_workspace("a", a, with_vectors ? 2 * side * (side + 4) : 0));
   TH_TRY(take_square(matrix, a, values));
   TH_TRY(th_triangle(matrix, matrix, 0, upper));
   TH_TRY(expect_finite(matrix));
@@ -172,6 +274,9 @@ th_status th_svd(th_tensor *u, th_tensor *s, th_tensor *v, const th_tensor *a, b
   WORK_TENSOR(left, a);
   WORK_TENSOR(singular, a);
   WORK_TENSOR(right, a);
+  const double least = a->rank == 2 ? (double)smaller_side(a) : 0;
+  const double most = least > 0 ? (double)a->count / least : 0;
+  TH_TRY(expect_workspace("a", a, 4 * least * (least + 2) + (full ? 64 * most : 0)));
   TH_TRY(take_matrix(matrix, "a", a, u));
   TH_TRY(expect_finite(matrix));
   TH_TRY(new_matrix(left, a->size[0], full ? a->size[0] : smaller_side(a)));
@@ -186,6 +291,13 @@ th_status th_potrf(th_tensor *factor, const th_tensor *a, bool upper) {
   WORK_TENSOR(matrix, a);
   TH_TRY(take_square(matrix, a, factor));
   TH_TRY(routines(a)->potrf(matrix, upper));
+  /* OpenBLAS does not notice NaN, which always reaches the diagonal. */
+  WORK_TENSOR(diagonal, a);
+  TH_TRY(th_diag(diagonal, matrix, 0));
+  if (!th_is_within(diagonal, 0, DBL_MAX)) {
+    return th_fail(TH_NUMERICAL_ERROR,
+                   "a: expected a positive definite matrix, got one with NaN or infinity");
+  }
   TH_TRY(th_triangle(matrix, matrix, 0, upper));
   return DELIVER(TH_OPERANDS(a), BY_COLUMN(factor, matrix));
 }
@@ -225,6 +337,7 @@ th_status th_pstrf(th_tensor *factor, th_tensor *pivots, const th_tensor *a, boo
 
 static th_status reflect(th_tensor *matrix, th_tensor *scales, const th_tensor *a,
                          const th_tensor *result) {
+  TH_TRY(expect_blocks("a", a, 2));
   TH_TRY(take_matrix(matrix, "a", a, result));
   TH_TRY(th_allocate(scales, TH_SHAPE(smaller_side(a))));
   return routines(a)->geqrf(matrix, scales);
@@ -276,6 +389,7 @@ th_status th_ormqr(th_tensor *result, const th_tensor *packed, const th_tensor *
   WORK_TENSOR(scales, packed);
   WORK_TENSOR(product, packed);
   TH_TRY(take_reflectors(matrix, scales, packed, tau, result));
+  TH_TRY(expect_blocks("c", c, left ? 2 : 1));
   TH_TRY(take_matrix(product, "c", c, result));
   if (c->size[left ? 0 : 1] != packed->size[0]) {
     return th_fail(TH_BAD_SHAPE, "c: expected %" PRId64 " %s for reflectors of size %s, got %s",

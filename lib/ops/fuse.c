@@ -12,6 +12,24 @@ static void destroy_spares(spares *made) {
   }
 }
 
+/* A step may pair two operands that the whole pass would broadcast, or refuse them. */
+static th_status expect_plain_pairs(th_tensor *const *operands, int last) {
+  const th_tensor *one = operands[last];
+  for (int i = 0; i < last; i++) {
+    const th_tensor *other = operands[i];
+    const bool smaller = one->count < operands[0]->count && other->count < operands[0]->count;
+    const th_tensor *like = NULL;
+    TH_TEMPORARY(spare, one);
+    if (th_has_two_readings(one, other) ||
+        (smaller && !th_is_same_size(one, other) &&
+         (one->count == other->count ||
+          th_common_shape(&like, spare, NULL, TH_OPERANDS(one, other)) != TH_OK))) {
+      return th_fail(TH_UNSUPPORTED, "operands: expected shapes that have one reading");
+    }
+  }
+  return TH_OK;
+}
+
 /* Lists the operands in the first one's shape. */
 static th_status conform(const th_tensor **listed, spares *made, th_tensor *const *operands,
                          int count, int written) {
@@ -20,6 +38,7 @@ static th_status conform(const th_tensor **listed, spares *made, th_tensor *cons
     TH_TRY(th_expect_elements("operands", operands[i]));
   }
   for (int i = 0; i < count; i++) {
+    TH_TRY(expect_plain_pairs(operands, i));
     listed[i] = operands[i];
     th_tensor *spare =
         th_tensor_init(&made->tensors[made->count++], listed[i]->type, listed[i]->device);
@@ -58,8 +77,10 @@ static th_status translate(th_fused_step *made, const struct th_step *step, cons
   if (formula == NULL) {
     return TH_OK;
   }
-  const th_type type = made->types[tensors > 0];
+  const bool chooses = formula->rules & TH_CHOOSES;
+  const th_type type = made->types[tensors > 0 && !chooses];
   bool suits =
+      (!chooses || made->types[1] == TH_BYTE) &&
       (formula->types & (th_is_integer(type) ? TH_INTEGERS : TH_REALS)) &&
       (made->types[0] == type || ((formula->rules & TH_COMPARES) && made->types[0] == TH_BYTE));
   for (int i = 2; i <= tensors && i < TH_FORMULA_OPERANDS; i++) {
@@ -68,14 +89,13 @@ static th_status translate(th_fused_step *made, const struct th_step *step, cons
   if (!suits) {
     return th_fail(TH_BAD_TYPE, "steps: expected types that suit the formula %s", formula->name);
   }
-  if ((formula->rules & TH_DIVIDES) && th_is_integer(type)) {
+  if ((formula->rules & (TH_DIVIDES | TH_DIVIDES_BY_NUMBER)) && th_is_integer(type)) {
     return th_fail(TH_UNSUPPORTED, "steps: expected no division of integers");
   }
-  th_prepare_map(
-      &made->map, formula, type,
-      formula->id == TH_FORMULA_fill && type == TH_HALF ? th_round_to(type, step->s) : step->s,
-      step->t);
-  return TH_OK;
+  th_prepare_map(&made->map, formula, type, step->s, step->t);
+  return th_cuts_result(&made->map, type)
+             ? th_fail(TH_UNSUPPORTED, "steps: expected whole numbers beside integers")
+             : TH_OK;
 }
 
 /* Whether the first operand's elements are read before they are written. */
@@ -113,6 +133,9 @@ th_status th_fuse(th_tensor *const *operands, int count, int written, const stru
   th_fused_step *translated = (th_fused_step *)th_first(program);
   for (int i = 0; i < step_count; i++) {
     TH_TRY(translate(&translated[i], &steps[i], &known));
+  }
+  for (int i = 0; i < written; i++) {
+    th_note_write(operands[i]);
   }
   th_plan plan;
   th_plan_build(&plan, listed, TH_NO_AXIS, TH_ANY_ORDER);

@@ -2,17 +2,15 @@
  * family is a gather or a scatter. */
 #include "ops/ops.h"
 
-static th_status check_indices(int *axis, const th_tensor *tensor, int64_t dim,
-                               const th_tensor *indices) {
-  TH_TRY(th_usable(tensor));
-  TH_TRY(th_axis_of(axis, tensor, dim));
-  return th_expect_within("indices", indices, 1, (double)tensor->size[*axis]);
-}
+/* Checks the variables `dim` and `indices` against `tensor`, and sets `axis`. */
+#define TAKE_INDICES(tensor)              \
+  TH_SELECTOR(indices, TH_LONG, tensor);  \
+  TH_TRY(th_usable(tensor));              \
+  TH_TRY(th_axis_of(&axis, tensor, dim)); \
+  TH_TRY(th_take_indices(&indices, indices_taken, 1, (tensor)->size[axis]))
 
-static th_status check_index_vector(int *axis, const th_tensor *tensor, int64_t dim,
-                                    const th_tensor *indices) {
-  TH_TRY(indices->rank == 0 ? TH_OK : th_expect_rank("indices", indices, 1));
-  return check_indices(axis, tensor, dim, indices);
+static th_status expect_vector(const th_tensor *indices) {
+  return indices->rank == 0 ? TH_OK : th_expect_rank("indices", indices, 1);
 }
 
 static th_status expect_sizes_beside(const char *name, const th_tensor *operand,
@@ -49,6 +47,7 @@ static th_status scatter(const th_tensor *tensor, int axis, const th_tensor *ind
   TH_TRY(th_detach(&indices, own_indices, tensor));
   TH_TRY(th_detach(&source, own_source, tensor));
   TH_TRY(th_narrow(slice, tensor, axis + 1, 1, 1));
+  th_note_write(tensor);
   th_plan plan;
   th_plan_build(&plan, TH_OPERANDS(source, indices, slice), TH_NO_AXIS, TH_ANY_ORDER);
   th_kernels_of(tensor)->scatter(&plan, tensor->stride[axis] * th_bytes(tensor->type), accumulate);
@@ -66,8 +65,8 @@ static th_status scatter_number(const th_tensor *tensor, int axis, const th_tens
 th_status th_index(th_tensor *result, const th_tensor *source, int64_t dim,
                    const th_tensor *indices) {
   int axis = 0;
-  TH_SELECTOR(indices, TH_LONG, source);
-  TH_TRY(check_index_vector(&axis, source, dim, indices));
+  TH_TRY(expect_vector(indices));
+  TAKE_INDICES(source);
   TH_TEMPORARY(spread, indices);
   if (indices->rank > 0) {
     TH_TRY(th_spread(spread, indices, th_shape_with(source, axis, indices->count), axis));
@@ -78,10 +77,10 @@ th_status th_index(th_tensor *result, const th_tensor *source, int64_t dim,
 static th_status index_write(th_tensor *tensor, int64_t dim, const th_tensor *indices,
                              const th_tensor *source, bool accumulate) {
   int axis = 0;
-  TH_SELECTOR(indices, TH_LONG, tensor);
-  TH_TRY(check_index_vector(&axis, tensor, dim, indices));
+  TH_TRY(expect_vector(indices));
+  TAKE_INDICES(tensor);
   TH_TRY(th_expect_like("source", source, tensor));
-  if (th_tensor_size(source, dim) != indices->count) {
+  if (th_tensor_size(source, axis + 1) != indices->count) {
     return th_fail(TH_BAD_SHAPE, "source: expected %" PRId64 " slices in dimension %d, got %s",
                    indices->count, axis + 1, th_describe(source));
   }
@@ -116,8 +115,8 @@ th_status th_index_add(th_tensor *tensor, int64_t dim, const th_tensor *indices,
 
 th_status th_index_fill(th_tensor *tensor, int64_t dim, const th_tensor *indices, double value) {
   int axis = 0;
-  TH_SELECTOR(indices, TH_LONG, tensor);
-  TH_TRY(check_index_vector(&axis, tensor, dim, indices));
+  TH_TRY(expect_vector(indices));
+  TAKE_INDICES(tensor);
   if (indices->rank == 0) {
     return TH_OK;
   }
@@ -126,25 +125,19 @@ th_status th_index_fill(th_tensor *tensor, int64_t dim, const th_tensor *indices
   return scatter_number(tensor, axis, spread, value);
 }
 
-static th_status check_index_tensor(int *axis, const th_tensor *tensor, int64_t dim,
-                                    const th_tensor *indices) {
-  TH_TRY(check_indices(axis, tensor, dim, indices));
-  return expect_sizes_beside("indices", indices, tensor, *axis);
-}
-
 th_status th_gather(th_tensor *result, const th_tensor *source, int64_t dim,
                     const th_tensor *indices) {
   int axis = 0;
-  TH_SELECTOR(indices, TH_LONG, source);
-  TH_TRY(check_index_tensor(&axis, source, dim, indices));
+  TAKE_INDICES(source);
+  TH_TRY(expect_sizes_beside("indices", indices, source, axis));
   return gather(result, source, axis, indices);
 }
 
 th_status th_scatter(th_tensor *tensor, int64_t dim, const th_tensor *indices,
                      const th_tensor *source) {
   int axis = 0;
-  TH_SELECTOR(indices, TH_LONG, tensor);
-  TH_TRY(check_index_tensor(&axis, tensor, dim, indices));
+  TAKE_INDICES(tensor);
+  TH_TRY(expect_sizes_beside("indices", indices, tensor, axis));
   TH_TRY(th_expect_like("source", source, tensor));
   TH_TRY(expect_sizes_beside("source", source, indices, axis));
   if (source->size[axis] < indices->size[axis]) {
@@ -158,7 +151,7 @@ th_status th_scatter(th_tensor *tensor, int64_t dim, const th_tensor *indices,
 
 th_status th_scatter_fill(th_tensor *tensor, int64_t dim, const th_tensor *indices, double value) {
   int axis = 0;
-  TH_SELECTOR(indices, TH_LONG, tensor);
-  TH_TRY(check_index_tensor(&axis, tensor, dim, indices));
+  TAKE_INDICES(tensor);
+  TH_TRY(expect_sizes_beside("indices", indices, tensor, axis));
   return scatter_number(tensor, axis, indices, value);
 }

@@ -49,6 +49,7 @@ th_status th_masked_copy(th_tensor *tensor, const th_tensor *mask, const th_tens
   TH_TRY(th_detach(&mask, own_mask, tensor));
   TH_TRY(th_pack_as(&source, own_source));
   TH_TRY(th_detach(&source, own_source, tensor));
+  th_note_write(tensor);
   masked_move(tensor, mask, source, false);
   return TH_OK;
 }
@@ -57,10 +58,18 @@ th_status th_masked_fill(th_tensor *tensor, const th_tensor *mask, double value)
   int64_t marked = 0;
   TH_SELECTOR(mask, TH_BYTE, tensor);
   TH_TEMPORARY(conformed, mask);
-  TH_TRY(prepare_mask(&marked, &mask, conformed, tensor));
+  TH_TYPED_TEMPORARY(screened, TH_LONG, mask);
+  if (th_checks_indices_later(tensor) && mask->rank > 0) {
+    /* Counting the ones would wait for the GPU. */
+    TH_TRY(th_usable(tensor));
+    TH_TRY(th_screen(&mask, screened, &(th_index_rule){"mask", 0, 1, NAN, false}));
+    TH_TRY(th_conform(&mask, conformed, "mask", tensor));
+    marked = 1;
+  } else {
+    TH_TRY(prepare_mask(&marked, &mask, conformed, tensor));
+  }
   return marked == 0 ? TH_OK
-                     : th_map(TH_FORMULA_masked_fill, tensor, TH_OPERANDS(tensor, mask),
-                              th_round_to(tensor->type, value), 0);
+                     : th_map(TH_FORMULA_masked_fill, tensor, TH_OPERANDS(tensor, mask), value, 0);
 }
 
 th_status th_nonzero(th_tensor *indices, const th_tensor *source) {

@@ -39,8 +39,7 @@ th_status th_trace(double *value, const th_tensor *matrix) {
   return th_reduce(value, diagonal, TH_SUM, 0);
 }
 
-/* Makes `rows` a matrix with one row for each slice of `source` along `axis`. */
-static th_status slices_as_rows(th_tensor *rows, const th_tensor *source, int axis) {
+th_status th_slices_as_rows(th_tensor *rows, const th_tensor *source, int axis) {
   TH_TEMPORARY(turned, source);
   TH_TRY(th_axis_first(turned, source, axis));
   if (!turned->contiguous || turned->type != rows->type) {
@@ -67,35 +66,10 @@ th_status th_renorm(th_tensor *result, const th_tensor *source, double p, int64_
   TH_TYPED_TEMPORARY(rows, th_compute_type(source->type), source);
   TH_TEMPORARY(norms, rows);
   TH_TEMPORARY(spread, rows);
-  TH_TRY(slices_as_rows(rows, source, axis));
+  TH_TRY(th_slices_as_rows(rows, source, axis));
   TH_TRY(th_reduce_along(norms, rows, 2, TH_NORM, p));
   TH_TRY(th_spread(spread, norms, th_shape_of(source), axis));
   return th_map(TH_FORMULA_renorm, result, TH_OPERANDS(source, spread), limit, 0);
-}
-
-th_status th_match(th_tensor *result, const th_tensor *a, const th_tensor *b, double gain) {
-  TH_TRY(th_expect_like("a", a, result));
-  TH_TRY(th_expect_like("b", b, result));
-  TH_TRY(th_expect_elements("a", a));
-  TH_TRY(th_expect_elements("b", b));
-  const int64_t width = a->count / a->size[0];
-  if (b->count / b->size[0] != width) {
-    return th_fail(TH_BAD_SHAPE, "b: expected slices of %" PRId64 " elements as in %s, got %s",
-                   width, th_describe(a), th_describe(b));
-  }
-  TH_TEMPORARY(left, a);
-  TH_TEMPORARY(right, b);
-  TH_TRY(slices_as_rows(left, a, 0));
-  TH_TRY(slices_as_rows(right, b, 0));
-  const int64_t pairs[] = {a->size[0], b->size[0], width};
-  TH_TRY(th_unsqueeze(left, left, 2));
-  TH_TRY(th_expand(left, left, 3, pairs));
-  TH_TRY(th_expand(right, right, 3, pairs));
-  TH_TYPED_TEMPORARY(distances, th_wide_type(a->type), a);
-  TH_TRY(th_allocate(distances, th_shape_with(left, 2, 1)));
-  th_total_along(distances, TH_REDUCTION_squared_distance, left, right, 2, 0);
-  TH_TRY(th_squeeze_dim(distances, distances, 3));
-  return th_map(TH_FORMULA_multiply_number, result, TH_OPERANDS(distances), gain, 0);
 }
 
 static th_status settle_bounds(double *low, double *high, const th_tensor *source) {
@@ -143,6 +117,14 @@ th_status th_histogram(th_tensor *result, const th_tensor *source, int64_t bins,
     th_plan plan;
     th_plan_build(&plan, TH_OPERANDS(output->work, source), source->rank - 1, TH_ANY_ORDER);
     th_kernels_of(source)->histogram(&plan, low, high);
+  }
+  const int64_t highest = th_highest_exact(result->type);
+  if (th_bytes(result->type) == 2 && source->count > highest &&
+      !th_is_within(output->work, 0, (double)highest)) {
+    return th_fail(TH_OUT_OF_RANGE,
+                   "source: expected counts of at most %" PRId64
+                   " for %sTensor, got a larger one; convert it with :float() first",
+                   highest, th_type_name(result->type));
   }
   th_output_commit(output);
   return TH_OK;

@@ -9,8 +9,8 @@ th_status th_expect_rank(const char *name, const th_tensor *tensor, int rank) {
 
 th_status th_expect_real(const char *name, const th_tensor *tensor) {
   return th_is_integer(tensor->type)
-             ? th_fail(TH_BAD_TYPE, "%s: expected a Half, Float or Double tensor, got %sTensor",
-                       name, th_type_name(tensor->type))
+             ? th_fail(TH_BAD_TYPE, "%s: expected a floating-point tensor, got %sTensor", name,
+                       th_type_name(tensor->type))
              : th_usable(tensor);
 }
 
@@ -29,6 +29,48 @@ th_status th_expect_within(const char *name, const th_tensor *tensor, double low
   const double most = th_total_value(TH_REDUCTION_max, tensor, NULL);
   return th_fail(TH_OUT_OF_RANGE, "%s: expected values from %.14g to %.14g, got %.14g", name, low,
                  high, least >= low ? most : least);
+}
+
+th_status th_screen(const th_tensor **indices, th_tensor *spare, const th_index_rule *rule) {
+  TH_TEMPORARY(screened, spare);
+  TH_TRY(th_usable(*indices));
+  TH_TRY(th_allocate(screened, th_shape_of(*indices)));
+  if (screened->rank > 0) {
+    th_plan plan;
+    th_plan_build(&plan, TH_OPERANDS(screened, *indices), TH_NO_AXIS, TH_ROW_MAJOR);
+    (void)th_kernels_of(screened);
+    screened->device->remote->screen(&plan, rule);
+  }
+  th_move(spare, screened);
+  *indices = spare;
+  return TH_OK;
+}
+
+bool th_checks_indices_later(const th_tensor *tensor) {
+  return tensor->device->remote != NULL && tensor->device->remote->screen != NULL;
+}
+
+th_status th_screen_indices(th_tensor *result, const th_tensor *source, const char *name,
+                            double low, double high, double spared, bool whole) {
+  if (!th_checks_indices_later(source)) {
+    return th_fail(TH_UNSUPPORTED, "source: expected a tensor on a GPU, got one on %s",
+                   source->device->name);
+  }
+  TH_TYPED_TEMPORARY(screened, TH_LONG, source);
+  TH_TRY(th_screen(&source, screened, &(th_index_rule){name, low, high, spared, whole}));
+  if (result->type != TH_LONG || result->device != source->device) {
+    return th_clone(result, screened);
+  }
+  TH_TRY(th_expect_changeable(result));
+  th_move(result, screened);
+  return TH_OK;
+}
+
+th_status th_take_indices(const th_tensor **indices, th_tensor *spare, int64_t low, int64_t high) {
+  const th_index_rule rule = {"indices", (double)low, (double)high, NAN, false};
+  return th_checks_indices_later(spare)
+             ? th_screen(indices, spare, &rule)
+             : th_expect_within(rule.name, *indices, rule.low, rule.high);
 }
 
 /* The size that a tensor has `back` dimensions before its last, or 1 beyond its first. */
@@ -107,8 +149,8 @@ th_status th_pack_as(const th_tensor **operand, th_tensor *spare) {
 
 th_status th_take_selector(const th_tensor **operand, th_tensor *spare, const char *name) {
   const th_tensor *given = *operand;
-  const bool on_host = given->device->remote == NULL;
-  if (spare->device->remote != NULL &&
+  const bool on_host = given->device->kind == NULL;
+  if (spare->device->kind != NULL &&
       (on_host ? given->type == spare->type : given->type == TH_FLOAT)) {
     TH_TRY(th_clone(spare, given));
     *operand = spare;

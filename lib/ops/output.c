@@ -5,11 +5,36 @@ void th_output_destroy(th_output *output) {
   th_tensor_destroy(&output->spare);
 }
 
+/* For a strided result, which resizing would spread over its neighbours in the storage. */
+static th_status aim_in_place(th_output *output, th_shape shape) {
+  th_tensor *result = output->result;
+  th_tensor *target = output->target;
+  bool viewed = false;
+  TH_TRY(th_back(result));
+  TH_TRY(th_try_view(&viewed, target, result, shape));
+  if (viewed) {
+    return TH_OK;
+  }
+  if (result->rank == shape.rank && result->extent - result->offset == result->count) {
+    /* It has no gaps, as a transposed matrix has none, so it can take the right shape. */
+    return th_restride(target, result, 0, shape, NULL);
+  }
+  th_tensor_destroy(target);
+  TH_TRY(th_reserve_rank(th_tensor_init(target, result->type, result->device), result->rank));
+  output->poured = true;
+  return th_arrange(target, shape, NULL);
+}
+
 th_status th_output_size(th_output *output, th_shape shape, const int64_t *strides) {
   if (strides != NULL || !th_has_shape(output->result, shape)) {
     TH_TRY(th_expect_changeable(output->result));
     output->target = output->work = &output->resized;
     TH_TRY(th_restride(output->target, output->result, 0, shape, strides));
+    const th_tensor *result = output->result;
+    if (strides == NULL && !result->contiguous && result->count == output->target->count &&
+        !th_overlaps_itself(result)) {
+      TH_TRY(aim_in_place(output, shape));
+    }
   }
   return th_back(output->target);
 }
@@ -42,10 +67,14 @@ th_status th_output_open(th_output *output, th_shape shape, th_operands inputs,
 }
 
 void th_output_commit(th_output *output) {
+  th_note_write(output->target);
   if (output->work != output->target) {
     th_copy_apart(output->target, output->work);
   }
-  if (output->target != output->result) {
+  if (output->poured) {
+    (void)th_arrange(output->target, th_shape_of(output->result), NULL); /* There is room. */
+    th_copy_apart(output->result, output->target);
+  } else if (output->target != output->result) {
     th_move(output->result, output->target);
   }
 }

@@ -15,6 +15,7 @@ typedef struct th_output {
   th_tensor *result; /* Keeps its geometry until the commit. */
   th_tensor *target; /* The result as it will be. */
   th_tensor *work;   /* Where to compute: the target, or memory that the commit copies from. */
+  bool poured;       /* The target is new memory, which the commit pours into the result. */
   th_tensor resized;
   th_tensor spare;
 } th_output;
@@ -26,6 +27,7 @@ typedef enum th_sharing {
 
 static inline th_output *th_output_init(th_output *output, th_tensor *result) {
   output->result = output->target = output->work = result;
+  output->poured = false;
   th_tensor_init(&output->resized, result->type, result->device);
   th_tensor_init(&output->spare, result->type, result->device);
   return output;
@@ -38,7 +40,8 @@ void th_output_destroy(th_output *output);
   th_output *const name = th_output_init(&name##_slot, result)
 
 /* Finds the target for a shape, and checks nothing else. NULL strides keep those of a result that
- * has the shape already, and are otherwise contiguous. */
+ * has the shape already, and are otherwise contiguous. A strided result with the right element
+ * count is filled where it lies, and keeps its own shape if its strides allow no other. */
 th_status th_output_size(th_output *output, th_shape shape, const int64_t *strides);
 /* Checks that the inputs are usable, sizes the target and steers the work clear of the inputs. */
 th_status th_output_open(th_output *output, th_shape shape, th_operands inputs, th_sharing sharing);

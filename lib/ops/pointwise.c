@@ -10,7 +10,6 @@ static double comparand(th_map_task *task, th_type type, double number) {
   if (!th_is_integer(type)) {
     return th_round_to(type, number);
   }
-  number = task->formula->rules & TH_TRUNCATES ? trunc(number) : number;
   if (th_round_to(type, number) == number) {
     return number;
   }
@@ -19,34 +18,71 @@ static double comparand(th_map_task *task, th_type type, double number) {
   return fabs(number) >= 0x1p63 ? number * INFINITY : number;
 }
 
+/* The type in which integers meet a number as it was given: their own if that holds it, else Long
+ * for a whole number, else Double. A product that is then divided must not wrap on the way. */
+static th_type type_beside(const th_formula *formula, th_type type, double number) {
+  if (th_round_to(type, number) == number && !(formula->id == TH_FORMULA_addcdiv && number != 1)) {
+    return type;
+  }
+  return th_round_to(TH_LONG, number) == number ? TH_LONG : TH_DOUBLE;
+}
+
 void th_prepare_map(th_map_task *task, const th_formula *formula, th_type type, double s,
                     double t) {
   *task = (th_map_task){formula, th_compute_type(type), {{0}, {0}}};
-  const int rules = task->formula->rules;
-  s = rules & TH_COMPARES ? comparand(task, type, s) : s;
+  const int rules = formula->rules;
   if ((rules & TH_SATURATES) && th_is_integer(type)) {
     th_store_saturated(type, &task->numbers[0], s);
     th_store_saturated(type, &task->numbers[1], t);
-  } else {
-    th_store(task->type, &task->numbers[0], s);
-    th_store(task->type, &task->numbers[1], t);
+    return;
   }
+  if (rules & TH_COMPARES) {
+    s = comparand(task, type, s);
+  } else if (rules & TH_STORES) {
+    s = th_round_to(type, s);
+    t = th_round_to(type, t);
+  } else if (th_is_integer(type)) {
+    task->type = type_beside(formula, type, s);
+  }
+  th_store(task->type, &task->numbers[0], s);
+  th_store(task->type, &task->numbers[1], t);
 }
 
-static th_status check_divisor(const th_map_task *task, th_operands inputs, double number) {
-  const int tensors = task->formula->tensors;
-  if (tensors == 1) {
-    return th_load_integer(task->type, &task->numbers[0]) != 0
-               ? TH_OK
-               : th_fail(TH_NUMERICAL_ERROR, "divisor: expected one that is not zero as %s, got %g",
-                         th_type_name(task->type), number);
+bool th_cuts_result(const th_map_task *task, th_type type) {
+  return th_is_integer(type) && task->type == TH_DOUBLE && !(task->formula->rules & TH_COMPARES);
+}
+
+th_status th_expect_exact_in_double(const char *name, const th_tensor *tensor) {
+  return tensor->type != TH_LONG || tensor->rank == 0 || th_is_within(tensor, -0x1p53, 0x1p53)
+             ? TH_OK
+             : th_fail(TH_OUT_OF_RANGE,
+                       "%s: expected elements of at most 2^53 beside a fractional number, got a "
+                       "larger one; convert with :double() to accept the rounding",
+                       name);
+}
+
+static th_status check_integers(const th_map_task *task, th_type type, th_operands inputs,
+                                double number) {
+  const th_formula *formula = task->formula;
+  if (th_cuts_result(task, type)) {
+    if (!isfinite(number) || formula->types == TH_INTEGERS) {
+      return th_fail(TH_OUT_OF_RANGE, "value: expected a %s number for %sTensor, got %g",
+                     isfinite(number) ? "whole" : "finite", th_type_name(type), number);
+    }
+    for (int i = 0; i < formula->tensors && i < MAX_INPUTS; i++) {
+      TH_TRY(th_expect_exact_in_double(operand_names[i], inputs[i]));
+    }
   }
-  const th_tensor *divisor = inputs[tensors - 1];
-  if (divisor->rank > 0 &&
+  if ((formula->rules & TH_DIVIDES_BY_NUMBER) && number == 0) {
+    return th_fail(TH_NUMERICAL_ERROR, "divisor: expected one that is not zero for %sTensor, got 0",
+                   th_type_name(type));
+  }
+  const th_tensor *divisor = formula->rules & TH_DIVIDES ? inputs[formula->tensors - 1] : NULL;
+  if (divisor != NULL && divisor->rank > 0 &&
       th_total(TH_REDUCTION_nonzero_count, divisor, NULL, 0).integer < divisor->count) {
     return th_fail(TH_NUMERICAL_ERROR,
                    "divisor: expected %s elements that are not zero, got a zero",
-                   th_type_name(task->type));
+                   th_type_name(type));
   }
   return TH_OK;
 }
@@ -58,6 +94,7 @@ static void launch(const th_map_task *task, const th_tensor *result, th_operands
     operands[i + 1] = inputs[i];
   }
   if (result->rank > 0) {
+    th_note_write(result);
     th_plan plan;
     th_plan_build(&plan, operands, TH_NO_AXIS, visit);
     th_kernels_of(result)->map(&plan, task);
@@ -85,32 +122,11 @@ static bool is_plain_and_new(const th_tensor *result, th_operands inputs) {
   return plain;
 }
 
-/* Points `*like` at a tensor of the shape that the inputs come to. */
-static th_status common_shape(const th_tensor **like, th_tensor *spare, const th_tensor *result,
-                              th_operands inputs) {
-  bool equal_counts = true;
-  bool in_place = false;
-  for (th_operands input = inputs; *input != NULL; input++) {
-    equal_counts = equal_counts && (*input)->count == inputs[0]->count;
-    in_place = in_place || *input == result;
-  }
-  *like = inputs[0] != NULL ? inputs[0] : result;
-  for (th_operands input = inputs + 1; !equal_counts && *input != NULL; input++) {
-    TH_TRY(th_broadcast(spare, *like, *input));
-    *like = spare;
-  }
-  if (in_place && (*like)->count != result->count) {
-    return th_fail(TH_BAD_SHAPE, "operands: expected sizes that broadcast to %s in place, got %s",
-                   th_describe(result), th_describe(*like));
-  }
-  return TH_OK;
-}
-
 static th_status map_staged(const th_map_task *task, th_tensor *result, th_operands inputs) {
   const int count = task->formula->tensors;
   const th_tensor *like = NULL;
   TH_TEMPORARY(broadcast, count > 0 ? inputs[0] : result);
-  TH_TRY(common_shape(&like, broadcast, result, inputs));
+  TH_TRY(th_common_shape(&like, broadcast, result, inputs));
   TH_TEMPORARY(spare_a, count > 0 ? inputs[0] : result);
   TH_TEMPORARY(spare_b, count > 1 ? inputs[1] : result);
   TH_TEMPORARY(spare_c, count > 2 ? inputs[2] : result);
@@ -131,17 +147,23 @@ static th_status map_staged(const th_map_task *task, th_tensor *result, th_opera
   }
   TH_OUTPUT(output, result);
   TH_TRY(th_output_open(output, th_shape_of(like), operands, TH_IN_PLACE));
+  /* Through Long, a result that is out of the type's range wraps. */
+  TH_TRY(th_cuts_result(task, result->type) ? th_output_detour(output, TH_LONG) : TH_OK);
   launch(task, output->work, operands, TH_ANY_ORDER);
   th_output_commit(output);
   return TH_OK;
 }
 
 th_status th_map(th_formula_id id, th_tensor *result, th_operands inputs, double s, double t) {
-  const th_type type = inputs[0] != NULL ? inputs[0]->type : result->type;
+  const bool from_result = inputs[0] == NULL || (th_formulas[id].rules & TH_CHOOSES);
+  const th_type type = from_result ? result->type : inputs[0]->type;
   th_map_task task;
   th_prepare_map(&task, &th_formulas[id], type, s, t);
-  if ((task.formula->rules & TH_DIVIDES) && th_is_integer(type)) {
-    TH_TRY(check_divisor(&task, inputs, s));
+  if (th_is_integer(type)) {
+    TH_TRY(check_integers(&task, type, inputs, s));
+    if (th_cuts_result(&task, type)) {
+      return map_staged(&task, result, inputs);
+    }
   }
   if (is_plain_and_new(result, inputs)) {
     TH_TEMPORARY(made, result);
@@ -154,15 +176,30 @@ th_status th_map(th_formula_id id, th_tensor *result, th_operands inputs, double
   return TH_OK;
 }
 
+static th_status choose(const th_formula *formula, th_tensor *result, const th_tensor **inputs,
+                        double s, double t) {
+  const th_tensor *mask = inputs[0];
+  TH_SELECTOR(mask, TH_BYTE, result);
+  TH_TRY(th_usable(mask));
+  for (int i = 1; i < formula->tensors && i < MAX_INPUTS; i++) {
+    TH_TRY(th_expect_like(operand_names[i], inputs[i], result));
+  }
+  return th_map(formula->id, result, TH_OPERANDS(mask, inputs[1], inputs[2]), s, t);
+}
+
 th_status th_pointwise(const th_formula *formula, th_tensor *result, const th_tensor *a,
                        const th_tensor *b, const th_tensor *c, double s, double t) {
   const th_tensor *inputs[TH_FORMULA_OPERANDS] = {a, b, c};
   inputs[formula->tensors] = NULL;
+  if (formula->rules & TH_CHOOSES) {
+    return choose(formula, result, inputs, s, t);
+  }
   const th_tensor *first = formula->tensors > 0 ? a : result;
   TH_TRY(th_usable(first));
   if (!(formula->types & (th_is_integer(first->type) ? TH_INTEGERS : TH_REALS))) {
-    return th_fail(TH_BAD_TYPE, "%s: expected a tensor of %s, got %sTensor", operand_names[0],
-                   formula->types == TH_REALS ? "reals" : "integers", th_type_name(first->type));
+    return th_fail(TH_BAD_TYPE, "%s: expected %s tensor, got %sTensor", operand_names[0],
+                   formula->types == TH_REALS ? "a floating-point" : "an integer",
+                   th_type_name(first->type));
   }
   for (int i = 1; i < formula->tensors && i < MAX_INPUTS; i++) {
     TH_TRY(th_expect_like(operand_names[i], inputs[i], first));

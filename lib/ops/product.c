@@ -81,9 +81,30 @@ static th_status check_addend(const th_tensor *addend, const th_tensor *result, 
   return TH_OK;
 }
 
+/* A Float result may also have factors of Half or BFloat16. */
+static th_status check_type(const char *name, const th_tensor *factor, const th_tensor *result) {
+  const bool mixes = result->type == TH_FLOAT && th_compute_type(factor->type) == TH_FLOAT;
+  return mixes ? th_expect_type(name, factor, factor->type, result->device)
+               : th_expect_like(name, factor, result);
+}
+
+/* The type in which the kernel reads a factor of a product in `type`. */
+static th_type type_read(const th_tensor *factor, th_type type) {
+  return type == TH_FLOAT && factor->device->kernels->multiply_mixed != NULL ? factor->type : type;
+}
+
+static th_status multiply(const th_tensor *work, const th_product_task *task, th_type a_type,
+                          th_type b_type) {
+  const th_kernels *kernels = th_kernels_of(work);
+  return a_type == task->type && b_type == task->type
+             ? kernels->multiply(task)
+             : kernels->multiply_mixed(task, a_type, b_type);
+}
+
 /* BLAS adds floats to a float, which loses digits over a long inner dimension. So such a product
  * is taken a block at a time into `work`, and the blocks are added in double. */
-static th_status multiply_in_blocks(th_tensor *work, th_product_task task) {
+static th_status multiply_in_blocks(th_tensor *work, th_product_task task, th_type a_type,
+                                    th_type b_type) {
   TH_TYPED_TEMPORARY(total, TH_DOUBLE, work);
   TH_TRY(th_full(total, work->rank, work->size, 0));
   TH_TRY(task.beta != 0 ? th_map(TH_FORMULA_add, total, TH_OPERANDS(total, work), task.beta, 0)
@@ -92,38 +113,72 @@ static th_status multiply_in_blocks(th_tensor *work, th_product_task task) {
   const th_product_task whole = task;
   for (int64_t done = 0; done < whole.a.columns; done += INNER_BLOCK) {
     task.a.columns = task.b.rows = th_smaller(INNER_BLOCK, whole.a.columns - done);
-    task.a.data = whole.a.data + done * whole.a.column_stride * th_bytes(task.type);
-    task.b.data = whole.b.data + done * whole.b.row_stride * th_bytes(task.type);
-    TH_TRY(th_kernels_of(work)->multiply(&task));
+    task.a.data = whole.a.data + done * whole.a.column_stride * th_bytes(a_type);
+    task.b.data = whole.b.data + done * whole.b.row_stride * th_bytes(b_type);
+    TH_TRY(multiply(work, &task, a_type, b_type));
     TH_TRY(th_map(TH_FORMULA_add, total, TH_OPERANDS(total, work), 1, 0));
   }
   th_copy_apart(work, total);
   return TH_OK;
 }
 
+/* For integers with a factor that is not whole: the product is exact, and the sum is then cut. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static th_status multiply_and_cut(th_product product, th_tensor *result, double beta,
+                                  const th_tensor *addend, double alpha, const th_tensor *left,
+                                  const th_tensor *right) {
+  if (!isfinite(alpha) || !isfinite(beta)) {
+    return th_fail(TH_OUT_OF_RANGE, "beta and alpha: expected finite numbers, got %g and %g", beta,
+                   alpha);
+  }
+  TH_TYPED_TEMPORARY(whole, TH_LONG, result);
+  TH_TEMPORARY(long_left, whole);
+  TH_TEMPORARY(long_right, whole);
+  TH_TYPED_TEMPORARY(sum, TH_DOUBLE, result);
+  TH_TRY(th_pack_as(&left, long_left));
+  TH_TRY(th_pack_as(&right, long_right));
+  TH_TRY(th_multiply(product, whole, 0, NULL, 1, left, right));
+  TH_TRY(th_expect_exact_in_double("product", whole));
+  TH_TRY(th_clone(sum, whole));
+  TH_TRY(th_map(TH_FORMULA_multiply_number, sum, TH_OPERANDS(sum), alpha, 0));
+  if (addend != NULL && beta != 0) {
+    TH_TRY(th_expect_exact_in_double("addend", addend));
+    TH_TRY(th_map(TH_FORMULA_add, sum, TH_OPERANDS(sum, addend), beta, 0));
+  }
+  th_copy_apart(whole, sum);
+  return th_map(TH_FORMULA_add_number, result, TH_OPERANDS(whole), 0, 0);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): multiply_and_cut calls it once, with whole factors.
 th_status th_multiply(th_product product, th_tensor *result, double beta, const th_tensor *addend,
                       double alpha, const th_tensor *left, const th_tensor *right) {
   int64_t sizes[3];
-  TH_TRY(th_expect_like("left", left, result));
-  TH_TRY(th_expect_like("right", right, result));
+  TH_TRY(check_type("left", left, result));
+  TH_TRY(check_type("right", right, result));
   TH_TRY(check_factors(sizes, product, left, right));
   const int rank = ranks_of[product].result;
   const th_shape shape = th_shape_from(rank, rank == 3 ? sizes : sizes + 1);
   TH_TRY(addend != NULL ? check_addend(addend, result, shape) : TH_OK);
+  if (th_is_integer(result->type) &&
+      (th_round_to(TH_LONG, alpha) != alpha || th_round_to(TH_LONG, beta) != beta)) {
+    return multiply_and_cut(product, result, beta, addend, alpha, left, right);
+  }
 
-  const th_type type = th_exact_type(result->type);
+  /* A batch is summed into the result a term at a time, which 16 bits would round too often. */
+  const th_type type =
+      product == TH_BATCH_SUM ? th_exact_type(result->type) : th_product_type(result);
   const bool outer = product == TH_OUTER_PRODUCT;
-  TH_TYPED_TEMPORARY(packed_left, type, left);
-  TH_TYPED_TEMPORARY(packed_right, type, right);
-  TH_TRY(suits_blas(left, false, type) ? TH_OK : th_pack_as(&left, packed_left));
-  TH_TRY(suits_blas(right, outer, type) ? TH_OK : th_pack_as(&right, packed_right));
+  TH_TYPED_TEMPORARY(packed_left, type_read(left, type), left);
+  TH_TYPED_TEMPORARY(packed_right, type_read(right, type), right);
+  TH_TRY(suits_blas(left, false, packed_left->type) ? TH_OK : th_pack_as(&left, packed_left));
+  TH_TRY(suits_blas(right, outer, packed_right->type) ? TH_OK : th_pack_as(&right, packed_right));
   TH_OUTPUT(output, result);
   TH_TRY(th_output_open(output, shape, TH_OPERANDS(left, right), TH_APART));
   const bool in_blocks = type == TH_FLOAT && !outer && left->size[left->rank - 1] > LONG_INNER;
   TH_TRY(suits_blas(output->work, false, type) && !in_blocks ? TH_OK
                                                              : th_output_detour(output, type));
 
-  beta = addend != NULL ? th_round_to(type, beta) : 0;
+  beta = addend != NULL ? th_round_to(th_compute_type(type), beta) : 0;
   if (beta != 0) {
     TH_TRY(th_copy(output->work, addend));
   }
@@ -133,8 +188,8 @@ th_status th_multiply(th_product product, th_tensor *result, double beta, const 
                                 with_data(output->work, false, rank == 3 ? sizes[0] : 1),
                                 with_data(left, false, sizes[0]),
                                 with_data(right, outer, sizes[0])};
-  TH_TRY(in_blocks ? multiply_in_blocks(output->work, task)
-                   : th_kernels_of(result)->multiply(&task));
+  TH_TRY(in_blocks ? multiply_in_blocks(output->work, task, left->type, right->type)
+                   : multiply(result, &task, left->type, right->type));
   th_output_commit(output);
   return TH_OK;
 }

@@ -4,10 +4,6 @@
 #include "ops/ops.h"
 #include "random/generator.h"
 
-/* Each type holds every whole number from 0 to this. */
-static const int64_t highest_exact[TH_TYPE_COUNT] = {
-    UINT8_MAX, INT8_MAX, INT16_MAX, INT32_MAX, INT64_MAX, 1 << 11, 1 << 24, INT64_C(1) << 53};
-
 static th_status check_parameters(th_distribution distribution, double a, double b) {
   switch (distribution) {
     case TH_RANDOM_INTEGER:
@@ -33,10 +29,10 @@ static th_status check_parameters(th_distribution distribution, double a, double
 static th_status prepare(th_draw_task *task, th_type type) {
   const bool continuous = task->distribution >= TH_UNIFORM && task->distribution <= TH_CAUCHY;
   if (task->distribution == TH_RANDOM_BITS) {
-    *task =
-        (th_draw_task){TH_RANDOM_INTEGER, 0, (double)th_smaller(highest_exact[type], UINT32_MAX)};
+    *task = (th_draw_task){TH_RANDOM_INTEGER, 0,
+                           (double)th_smaller(th_highest_exact(type), UINT32_MAX)};
   } else if (continuous && th_is_integer(type)) {
-    return th_fail(TH_BAD_TYPE, "tensor: expected a Half, Float or Double tensor, got %sTensor",
+    return th_fail(TH_BAD_TYPE, "tensor: expected a floating-point tensor, got %sTensor",
                    th_type_name(type));
   } else if (continuous) {
     task->a = th_round_to(th_compute_type(type), task->a);
@@ -47,6 +43,7 @@ static th_status prepare(th_draw_task *task, th_type type) {
 
 static void draw_into(const th_tensor *tensor, th_generator *generator, const th_draw_task *task) {
   if (tensor->rank > 0) {
+    th_note_write(tensor);
     th_plan plan;
     th_plan_build(&plan, TH_OPERANDS(tensor), TH_NO_AXIS, TH_ROW_MAJOR);
     th_kernels_of(tensor)->draw(&plan, generator, task);
@@ -65,8 +62,11 @@ th_status th_draw_sized(th_tensor *result, th_generator *generator, int rank, co
                         th_distribution distribution, double a, double b) {
   th_draw_task task = {distribution, a, b};
   TH_TRY(prepare(&task, result->type));
-  TH_TRY(th_resize(result, rank, sizes, NULL));
-  draw_into(result, generator, &task);
+  TH_OUTPUT(output, result);
+  TH_TRY(
+      th_output_size(output, th_shape_from(th_rank_of(th_shape_from(rank, sizes)), sizes), NULL));
+  draw_into(output->work, generator, &task);
+  th_output_commit(output);
   return TH_OK;
 }
 
@@ -91,7 +91,7 @@ th_status th_bernoulli(th_tensor *tensor, th_generator *generator, const th_tens
 }
 
 th_status th_randperm(th_tensor *result, th_generator *generator, int64_t count) {
-  const int64_t highest = highest_exact[result->type];
+  const int64_t highest = th_highest_exact(result->type);
   if (count < 1 || count > highest) {
     return th_fail(TH_OUT_OF_RANGE, "count: expected 1 to %" PRId64 " for %sTensor, got %" PRId64,
                    highest, th_type_name(result->type), count);

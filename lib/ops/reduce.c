@@ -1,4 +1,4 @@
-/* Reductions and scans: whole, along a dimension, and the statistics that are made of them. */
+/* Reductions and scans as the kernels do them, whole and along a dimension. */
 #include "ops/ops.h"
 
 static th_reduce_task task_for(th_reduction reduction, const th_tensor *a, const th_tensor *b,
@@ -43,150 +43,70 @@ void th_total_along(const th_tensor *result, th_reduction reduction, const th_te
   th_kernels_of(a)->reduce(&plan, &task);
 }
 
-/* The statistics up to TH_NONZERO_COUNT are single reductions. */
-static const th_reduction reduction_of[] = {
-    [TH_SUM] = TH_REDUCTION_sum,
-    [TH_PRODUCT] = TH_REDUCTION_product,
-    [TH_MIN] = TH_REDUCTION_min,
-    [TH_MAX] = TH_REDUCTION_max,
-    [TH_NONZERO_COUNT] = TH_REDUCTION_nonzero_count,
-};
+static void run_along(const th_tensor *result, const th_reduce_task *task, const th_tensor *source,
+                      int axis, bool running) {
+  th_plan plan;
+  th_plan_build(&plan, TH_OPERANDS(result, source), axis, TH_ANY_ORDER);
+  const th_kernels *kernels = th_kernels_of(source);
+  (running ? kernels->scan : kernels->reduce)(&plan, task);
+}
 
-/* The others are worked out in a Double tensor of totals. With TH_NO_AXIS it has one element. */
-typedef struct tally {
-  th_tensor *totals;
-  int axis;
-} tally;
+static bool can_wrap(th_reduction reduction, const th_tensor *source, int axis) {
+  const double safe = 0x1p62 / (double)source->size[axis];
+  return reduction != TH_REDUCTION_nonzero_count &&
+         !(reduction == TH_REDUCTION_sum &&
+           ((double)th_highest_exact(source->type) < safe || th_is_within(source, -safe, safe)));
+}
 
-static th_status accumulate(tally into, th_reduction reduction, const th_tensor *a,
-                            const th_tensor *b, double number) {
-  if (into.axis == TH_NO_AXIS) {
-    return th_fill(into.totals, th_total(reduction, a, b, number).real);
-  }
-  th_total_along(into.totals, reduction, a, b, into.axis, number);
+/* Totals wrap at 64 bits. Those that did are far from the same totals taken in doubles. */
+static th_status find_wrapped(bool *wrapped, const th_tensor *totals, th_reduce_task task,
+                              const th_tensor *source, int axis, bool running) {
+  TH_TYPED_TEMPORARY(errors, TH_DOUBLE, source);
+  TH_TRY(th_allocate(errors, th_shape_of(totals)));
+  task.type = TH_DOUBLE;
+  run_along(errors, &task, source, axis, running);
+  TH_TRY(th_map(TH_FORMULA_subtract, errors, TH_OPERANDS(errors, totals), 1, 0));
+  TH_TRY(th_map(TH_FORMULA_abs, errors, TH_OPERANDS(errors), 0, 0));
+  TH_TRY(th_map(TH_FORMULA_gt_number, errors, TH_OPERANDS(errors), 0x1p62, 0));
+  *wrapped = th_total_value(TH_REDUCTION_sum, errors, NULL) > 0;
   return TH_OK;
 }
 
-static th_status update(tally into, th_formula_id formula, double number) {
-  return th_map(formula, into.totals, TH_OPERANDS(into.totals), number, 0);
-}
-
-static double terms_in(tally into, const th_tensor *source) {
-  return (double)(into.axis == TH_NO_AXIS ? source->count : source->size[into.axis]);
-}
-
-static th_status mean(tally into, const th_tensor *source) {
-  TH_TRY(accumulate(into, TH_REDUCTION_sum, source, NULL, 0));
-  if (source->type == TH_DOUBLE &&
-      !isfinite(th_total_value(TH_REDUCTION_magnitude_max, into.totals, NULL))) {
-    /* The sum may have overflowed where the mean does not. */
-    TH_TEMPORARY(shares, source);
-    TH_TRY(
-        th_map(TH_FORMULA_divide_number, shares, TH_OPERANDS(source), terms_in(into, source), 0));
-    return accumulate(into, TH_REDUCTION_sum, shares, NULL, 0);
-  }
-  return update(into, TH_FORMULA_divide_number, terms_in(into, source));
-}
-
-/* In two passes: subtracting the square of the mean would cancel. */
-static th_status variance(tally into, const th_tensor *source, double correction) {
-  TH_TEMPORARY(centres, into.totals);
-  TH_TRY(th_allocate(centres, th_shape_of(into.totals)));
-  TH_TRY(mean((tally){centres, into.axis}, source));
-  TH_TRY(th_expand(centres, centres, source->rank, source->size));
-  TH_TRY(accumulate(into, TH_REDUCTION_squared_distance, source, centres, 0));
-  return update(into, TH_FORMULA_divide_number, terms_in(into, source) - correction);
-}
-
-static th_status power_sum(tally into, const th_tensor *source, double p) {
-  return accumulate(into, p == 2 ? TH_REDUCTION_square_sum : TH_REDUCTION_power_sum, source, NULL,
-                    p);
-}
-
-/* For powers that left the range of a double: each lane is first divided by its largest magnitude.
- */
-static th_status scaled_norm(tally into, const th_tensor *source, double p) {
-  TH_TEMPORARY(scales, into.totals);
-  TH_TEMPORARY(scaled, into.totals);
-  TH_TRY(accumulate(into, TH_REDUCTION_magnitude_max, source, NULL, 0));
-  TH_TRY(th_map(TH_FORMULA_usable_scale, scales, TH_OPERANDS(into.totals), 0, 0));
-  TH_TRY(th_clone(scaled, source));
-  TH_TRY(th_map(TH_FORMULA_divide, scaled, TH_OPERANDS(scaled, scales), 0, 0));
-  TH_TRY(power_sum(into, scaled, p));
-  TH_TRY(update(into, TH_FORMULA_power_number, 1 / p));
-  return th_map(TH_FORMULA_multiply, into.totals, TH_OPERANDS(into.totals, scales), 0, 0);
-}
-
-static th_status norm(tally into, const th_tensor *source, double p) {
-  if (p == 0 || p == 1 || isinf(p)) {
-    const th_reduction finite = p == 0 ? TH_REDUCTION_nonzero_count : TH_REDUCTION_magnitude_sum;
-    const th_reduction extreme = p > 0 ? TH_REDUCTION_magnitude_max : TH_REDUCTION_magnitude_min;
-    return accumulate(into, isinf(p) ? extreme : finite, source, NULL, 0);
-  }
-  TH_TRY(power_sum(into, source, p));
-  const bool can_leave_range = p > (source->type == TH_DOUBLE ? 1 : 6);
-  if (can_leave_range && !(th_total_value(TH_REDUCTION_min, into.totals, NULL) > 1e-280 &&
-                           th_total_value(TH_REDUCTION_max, into.totals, NULL) < INFINITY)) {
-    return scaled_norm(into, source, p);
-  }
-  return update(into, TH_FORMULA_power_number, 1 / p);
-}
-
-static th_status compound(tally into, const th_tensor *source, th_statistic statistic,
-                          double parameter) {
-  switch (statistic) {
-    case TH_MEAN: return mean(into, source);
-    case TH_NORM: return norm(into, source, parameter);
-    default:
-      TH_TRY(variance(into, source, parameter));
-      return statistic == TH_DEVIATION ? update(into, TH_FORMULA_sqrt, 0) : TH_OK;
-  }
-}
-
-static th_status check_source(const th_tensor *source, th_statistic statistic) {
-  return statistic > TH_NONZERO_COUNT ? th_expect_real("source", source) : th_usable(source);
-}
-
-th_status th_reduce(double *value, const th_tensor *source, th_statistic statistic,
-                    double parameter) {
-  TH_TRY(check_source(source, statistic));
-  if (source->rank == 0 && (statistic == TH_SUM || statistic == TH_PRODUCT ||
-                            statistic == TH_NONZERO_COUNT || statistic == TH_NORM)) {
-    *value = statistic == TH_PRODUCT;
+th_status th_total_into(th_output *output, th_reduction reduction, const th_tensor *source,
+                        int axis, double number, bool running) {
+  const th_type type = output->result->type;
+  const th_reduce_task task = task_for(reduction, source, NULL, number);
+  const bool grows =
+      th_is_integer(type) && reduction != TH_REDUCTION_min && reduction != TH_REDUCTION_max;
+  const bool risky = grows && can_wrap(reduction, source, axis);
+  const bool checked = risky || (grows && type != TH_LONG);
+  TH_TRY(checked ? th_output_detour(output, TH_LONG) : TH_OK);
+  run_along(output->work, &task, source, axis, running);
+  if (!checked) {
     return TH_OK;
   }
-  TH_TRY(th_expect_elements("source", source));
-  if (statistic <= TH_NONZERO_COUNT) {
-    *value = th_total_value(reduction_of[statistic], source, NULL);
-    return TH_OK;
+  bool wrapped = false;
+  TH_TRY(risky ? find_wrapped(&wrapped, output->work, task, source, axis, running) : TH_OK);
+  const double highest = (double)th_highest_exact(type);
+  if (wrapped || (type != TH_LONG &&
+                  !th_is_within(output->work, type == TH_BYTE ? 0 : -highest - 1, highest))) {
+    return th_fail(
+        TH_OUT_OF_RANGE,
+        "source: expected totals along dimension %d that fit %sTensor, got one that does "
+        "not; convert it with %s first",
+        axis + 1, th_type_name(type),
+        !wrapped ? ":long()" : ":double(), since :long() is too narrow,");
   }
-  TH_TYPED_TEMPORARY(total, TH_DOUBLE, source);
-  TH_TRY(th_allocate(total, TH_SHAPE(1)));
-  TH_TRY(compound((tally){total, TH_NO_AXIS}, source, statistic, parameter));
-  return th_tensor_get_flat(value, total, 1);
-}
-
-th_status th_reduce_along(th_tensor *result, const th_tensor *source, int64_t dim,
-                          th_statistic statistic, double parameter) {
-  int axis = 0;
-  TH_TRY(th_expect_like("source", source, result));
-  TH_TRY(check_source(source, statistic));
-  TH_TRY(th_axis_of(&axis, source, dim));
-  TH_OUTPUT(output, result);
-  TH_TRY(th_output_open(output, th_shape_with(source, axis, 1), TH_OPERANDS(source), TH_APART));
-  if (statistic <= TH_NONZERO_COUNT) {
-    th_total_along(output->work, reduction_of[statistic], source, NULL, axis, 0);
-  } else {
-    TH_TRY(th_output_detour(output, TH_DOUBLE));
-    TH_TRY(compound((tally){output->work, axis}, source, statistic, parameter));
-  }
-  th_output_commit(output);
   return TH_OK;
 }
 
 th_status th_extreme(th_tensor *values, th_tensor *indices, const th_tensor *source, int64_t dim,
                      th_statistic statistic) {
   int axis = 0;
+  if (statistic != TH_MIN && statistic != TH_MAX) {
+    return th_fail(TH_BAD_ARGUMENT, "statistic: expected a minimum or a maximum, got %d",
+                   statistic);
+  }
   TH_TRY(th_axis_of(&axis, source, dim));
   TH_OUTPUT(extremes, values);
   TH_OUTPUT(positions, indices);
@@ -201,15 +121,15 @@ th_status th_extreme(th_tensor *values, th_tensor *indices, const th_tensor *sou
 
 th_status th_scan(th_tensor *result, const th_tensor *source, int64_t dim, th_statistic statistic) {
   int axis = 0;
+  if (statistic != TH_SUM && statistic != TH_PRODUCT) {
+    return th_fail(TH_BAD_ARGUMENT, "statistic: expected a sum or a product, got %d", statistic);
+  }
   TH_TRY(th_expect_like("source", source, result));
   TH_TRY(th_axis_of(&axis, source, dim));
   TH_OUTPUT(output, result);
   TH_TRY(th_output_open(output, th_shape_of(source), TH_OPERANDS(source), TH_IN_PLACE));
-  const th_reduce_task task =
-      task_for(statistic == TH_SUM ? TH_REDUCTION_sum : TH_REDUCTION_product, source, NULL, 0);
-  th_plan plan;
-  th_plan_build(&plan, TH_OPERANDS(output->work, source), axis, TH_ANY_ORDER);
-  th_kernels_of(source)->scan(&plan, &task);
+  TH_TRY(th_total_into(output, statistic == TH_SUM ? TH_REDUCTION_sum : TH_REDUCTION_product,
+                       source, axis, 0, true));
   th_output_commit(output);
   return TH_OK;
 }

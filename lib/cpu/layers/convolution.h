@@ -9,4 +9,12 @@ th_status th_convolve_unfolded(const th_convolution_task *task);
 /* For floats. Gives TH_UNSUPPORTED, and writes nothing, if the build or the task does not suit. */
 th_status th_convolve_by_onednn(const th_convolution_task *task);
 
+typedef struct th_kept_filters {
+  char *data;   /* NULL if the task's filters are not worth keeping, or cannot be kept. */
+  bool *filled; /* The caller sets it once `data` holds them. */
+} th_kept_filters;
+
+/* Room for the task's reordered filters, which lasts while the weight stays as it is. */
+th_kept_filters th_find_kept_filters(const th_convolution_task *task, int64_t bytes);
+
 #endif

@@ -58,15 +58,17 @@ static void class_loss(const th_class_loss_task *task) {
   }
 }
 
-static void normalise_channel(int64_t channel, void *context) {
+static void normalise_part(int64_t part, void *context) {
   const th_normalise_task *task = context;
   const th_layer_loops *loops = th_cpu_loops->layers[task->type];
-  (task->gradient != NULL ? loops->normalise_gradient : loops->normalise)(task, channel);
+  (task->gradient != NULL ? loops->normalise_gradient : loops->normalise)(task, part);
 }
 
 static void normalise(const th_normalise_task *task) {
-  th_parallel(th_threads_for(task->channels, task->batch * task->inner * NORMALISE_COST),
-              task->channels, normalise_channel, (void *)task);
+  const int64_t width = task->inner == 1 ? TH_CHANNEL_BLOCK : 1;
+  const int64_t parts = (task->channels - 1) / width + 1;
+  th_parallel(th_threads_for(parts, task->batch * task->inner * width * NORMALISE_COST), parts,
+              normalise_part, (void *)task);
 }
 
 typedef struct pool_job {

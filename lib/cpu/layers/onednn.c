@@ -1,4 +1,4 @@
-/* Float convolution by oneDNN 2, which is loaded at first use. Each array is reordered into the
+/* Float convolution by oneDNN. Each array is reordered into the
  * layout that it prefers, and the result back. It keeps its own cache of compiled kernels. */
 #include "cpu/layers/convolution.h"
 
@@ -11,51 +11,7 @@ th_status th_convolve_by_onednn(const th_convolution_task *task) {
 
 #else
 
-#include <dlfcn.h>
-#include <oneapi/dnnl/dnnl.h>
-#include <pthread.h>
-
-// clang-format off
-#define EACH_FUNCTION(X) \
-  X(engine_create) X(stream_create) X(stream_destroy) X(memory_create) X(memory_destroy) \
-  X(memory_desc_init_by_tag) X(memory_desc_equal) X(memory_desc_get_size) \
-  X(dilated_convolution_forward_desc_init) X(dilated_convolution_backward_data_desc_init) \
-  X(dilated_convolution_backward_weights_desc_init) X(reorder_primitive_desc_create) \
-  X(primitive_desc_create) X(primitive_desc_destroy) X(primitive_desc_query_md) \
-  X(primitive_attr_create) X(primitive_attr_set_scratchpad_mode) \
-  X(primitive_create) X(primitive_execute) X(primitive_destroy)
-// clang-format on
-
-static struct {
-#define FIELD(name) __typeof__(dnnl_##name) *(name);
-  EACH_FUNCTION(FIELD)
-  dnnl_engine_t engine; /* NULL if the library could not be loaded. */
-  dnnl_primitive_attr_t own_scratch;
-} dnnl;
-
-static void load(void) {
-  void *library = dlopen(TH_ONEDNN_PATH, RTLD_NOW | RTLD_NODELETE);
-  bool found = library != NULL;
-#define FIND(name)                                        \
-  if (found) {                                            \
-    *(void **)&dnnl.name = dlsym(library, "dnnl_" #name); \
-    found = dnnl.name != NULL;                            \
-  }
-  EACH_FUNCTION(FIND)
-  if (found && dnnl.primitive_attr_create(&dnnl.own_scratch) == dnnl_success) {
-    dnnl.primitive_attr_set_scratchpad_mode(dnnl.own_scratch, dnnl_scratchpad_mode_user);
-    dnnl.engine_create(&dnnl.engine, dnnl_cpu, 0);
-  }
-}
-
-#define DNNL_TRY(call)                                                                            \
-  do {                                                                                            \
-    const dnnl_status_t tried_ = (call);                                                          \
-    if (tried_ != dnnl_success) {                                                                 \
-      return tried_ == dnnl_out_of_memory ? th_fail(TH_EXHAUSTED, "not enough memory for oneDNN") \
-                                          : TH_UNSUPPORTED;                                       \
-    }                                                                                             \
-  } while (0)
+#include "cpu/layers/onednn.h"
 
 enum { MAX_ARRAYS = 5 };
 
@@ -70,51 +26,50 @@ typedef struct step {
 
 static void end_step(step *done) {
   for (int i = 0; i < done->count; i++) {
-    dnnl.memory_destroy(done->arguments[i].memory);
+    th_dnnl.memory_destroy(done->arguments[i].memory);
   }
-  dnnl.stream_destroy(done->stream);
-  dnnl.primitive_destroy(done->primitive);
-  dnnl.primitive_desc_destroy(done->plan);
+  th_dnnl.stream_destroy(done->stream);
+  th_dnnl.primitive_destroy(done->primitive);
+  th_dnnl.primitive_desc_destroy(done->plan);
 }
 
 #define STEP(name) __attribute__((cleanup(end_step))) step name = {0}
 
-static th_status give(step *to, int role, const dnnl_memory_desc_t *layout, void *data) {
-  DNNL_TRY(dnnl.memory_create(&to->arguments[to->count].memory, layout, dnnl.engine, data));
+static th_status give(step *to, int role, th_layout layout, void *data) {
+  TH_DNNL_TRY(
+      th_dnnl.memory_create(&to->arguments[to->count].memory, layout, th_dnnl.engine, data));
   to->arguments[to->count++].arg = role;
   return TH_OK;
 }
 
-static th_status allocate(th_tensor *scratch, const dnnl_memory_desc_t *layout) {
+static int64_t room_for(th_layout layout) {
   /* Past the smallest blocks, which are not aligned. */
   enum { ALIGNED_BYTES = 1024 };
-  return th_allocate(scratch, TH_SHAPE((int64_t)dnnl.memory_desc_get_size(layout) + ALIGNED_BYTES));
+  return (int64_t)th_dnnl.memory_desc_get_size(layout) + ALIGNED_BYTES;
 }
 
 static th_status run(step *next) {
-  const dnnl_memory_desc_t *layout =
-      dnnl.primitive_desc_query_md(next->plan, dnnl_query_scratchpad_md, 0);
+  th_layout layout = th_dnnl.primitive_desc_query_md(next->plan, dnnl_query_scratchpad_md, 0);
   TH_SCRATCH(scratch);
-  TH_TRY(allocate(scratch, layout));
+  TH_TRY(th_allocate(scratch, TH_SHAPE(room_for(layout))));
   TH_TRY(give(next, DNNL_ARG_SCRATCHPAD, layout, th_first(scratch)));
-  DNNL_TRY(dnnl.primitive_create(&next->primitive, next->plan));
-  DNNL_TRY(dnnl.stream_create(&next->stream, dnnl.engine, dnnl_stream_default_flags));
-  DNNL_TRY(dnnl.primitive_execute(next->primitive, next->stream, next->count, next->arguments));
+  TH_DNNL_TRY(th_dnnl.primitive_create(&next->primitive, next->plan));
+  TH_DNNL_TRY(th_dnnl.stream_create(&next->stream, th_dnnl.engine, dnnl_stream_default_flags));
+  TH_DNNL_TRY(
+      th_dnnl.primitive_execute(next->primitive, next->stream, next->count, next->arguments));
   return TH_OK;
 }
 
-static th_status reorder(const dnnl_memory_desc_t *to_layout, void *to,
-                         const dnnl_memory_desc_t *from_layout, void *from) {
+static th_status reorder(th_layout to_layout, void *to, th_layout from_layout, void *from) {
   STEP(copy);
-  DNNL_TRY(dnnl.reorder_primitive_desc_create(&copy.plan, from_layout, dnnl.engine, to_layout,
-                                              dnnl.engine, dnnl.own_scratch));
+  TH_DNNL_TRY(th_dnnl.reorder_primitive_desc_create(
+      &copy.plan, from_layout, th_dnnl.engine, to_layout, th_dnnl.engine, th_dnnl.own_scratch));
   TH_TRY(give(&copy, DNNL_ARG_FROM, from_layout, from));
   TH_TRY(give(&copy, DNNL_ARG_TO, to_layout, to));
   return run(&copy);
 }
 
-/* The arrays, in the order of the passes that write them. */
-enum { OUTPUT = TH_TO_OUTPUT, INPUT = TH_TO_INPUT, WEIGHT = TH_TO_WEIGHT, ARRAYS };
+enum { ARRAYS = TH_DNNL_BIAS };
 
 static const int roles[ARRAYS][ARRAYS] = {
     [TH_TO_OUTPUT] = {DNNL_ARG_DST, DNNL_ARG_SRC, DNNL_ARG_WEIGHTS},
@@ -122,102 +77,68 @@ static const int roles[ARRAYS][ARRAYS] = {
     [TH_TO_WEIGHT] = {DNNL_ARG_DIFF_DST, DNNL_ARG_SRC, DNNL_ARG_DIFF_WEIGHTS},
 };
 
-typedef struct problem {
-  dnnl_memory_desc_t packed[ARRAYS], any[ARRAYS], bias;
-  dnnl_dims_t steps, gaps, padding;
-} problem;
-
-static th_status describe(problem *made, const th_convolution_task *task) {
-  static const dnnl_format_tag_t row_major[] = {[3] = dnnl_abc, dnnl_abcd, dnnl_abcde, dnnl_abcdef};
-  dnnl_dims_t sizes[ARRAYS] = {
-      [OUTPUT] = {task->batch, task->outputs},
-      [INPUT] = {task->batch, task->inputs},
-      [WEIGHT] = {task->groups, task->outputs / task->groups, task->inputs / task->groups},
-  };
-  for (int i = 0; i < task->axes; i++) {
-    const th_window *window = &task->windows[TH_MAX_WINDOW_AXES - task->axes + i];
-    sizes[OUTPUT][2 + i] = window->positions;
-    sizes[INPUT][2 + i] = window->extent;
-    sizes[WEIGHT][3 + i] = window->size;
-    made->steps[i] = window->step;
-    made->gaps[i] = window->dilation - 1;
-    made->padding[i] = window->padding;
-  }
-  for (int array = 0; array < ARRAYS; array++) {
-    const bool with_groups = array == WEIGHT && task->groups > 1;
-    const int rank = task->axes + 2 + with_groups;
-    const int64_t *first = sizes[array] + (array == WEIGHT && !with_groups);
-    DNNL_TRY(
-        dnnl.memory_desc_init_by_tag(&made->packed[array], rank, first, dnnl_f32, row_major[rank]));
-    DNNL_TRY(dnnl.memory_desc_init_by_tag(&made->any[array], rank, first, dnnl_f32,
-                                          dnnl_format_tag_any));
-  }
-  DNNL_TRY(
-      dnnl.memory_desc_init_by_tag(&made->bias, 1, (dnnl_dims_t){task->outputs}, dnnl_f32, dnnl_a));
-  return TH_OK;
-}
-
-static th_status make_plan(step *made, const th_convolution_task *task, const problem *p) {
-  const dnnl_memory_desc_t *any = p->any;
-  dnnl_convolution_desc_t forward;
-  dnnl_convolution_desc_t backward;
-  STEP(hint);
-  DNNL_TRY(dnnl.dilated_convolution_forward_desc_init(
-      &forward, dnnl_forward_training, dnnl_convolution_direct, &any[INPUT], &any[WEIGHT],
-      task->bias != NULL ? &p->bias : NULL, &any[OUTPUT], p->steps, p->gaps, p->padding,
-      p->padding));
-  DNNL_TRY(dnnl.primitive_desc_create(task->pass == TH_TO_OUTPUT ? &made->plan : &hint.plan,
-                                      &forward, dnnl.own_scratch, dnnl.engine, NULL));
-  if (task->pass == TH_TO_OUTPUT) {
+/* Gives `*prepared` an array of the task in the layout that the convolution wants. */
+static th_status prepare(char **prepared, th_tensor *copy, const th_convolution_task *task,
+                         int array, th_layout wanted, th_layout packed) {
+  char *const data = *prepared;
+  if (th_dnnl.memory_desc_equal(wanted, packed)) {
     return TH_OK;
   }
-  DNNL_TRY(task->pass == TH_TO_INPUT
-               ? dnnl.dilated_convolution_backward_data_desc_init(
-                     &backward, dnnl_convolution_direct, &any[INPUT], &any[WEIGHT], &any[OUTPUT],
-                     p->steps, p->gaps, p->padding, p->padding)
-               : dnnl.dilated_convolution_backward_weights_desc_init(
-                     &backward, dnnl_convolution_direct, &any[INPUT], &any[WEIGHT], NULL,
-                     &any[OUTPUT], p->steps, p->gaps, p->padding, p->padding));
-  DNNL_TRY(
-      dnnl.primitive_desc_create(&made->plan, &backward, dnnl.own_scratch, dnnl.engine, hint.plan));
-  return TH_OK;
+  const th_kept_filters kept = array == TH_DNNL_WEIGHT
+                                   ? th_find_kept_filters(task, room_for(wanted))
+                                   : (th_kept_filters){NULL, NULL};
+  if (kept.data != NULL) {
+    *prepared = kept.data;
+    TH_TRY(*kept.filled ? TH_OK : reorder(wanted, kept.data, packed, data));
+    *kept.filled = true;
+    return TH_OK;
+  }
+  TH_TRY(th_allocate(copy, TH_SHAPE(room_for(wanted))));
+  *prepared = th_first(copy);
+  return array == (int)task->pass ? TH_OK : reorder(wanted, *prepared, packed, data);
 }
 
 static th_status convolve(const th_convolution_task *task) {
-  problem described;
+  __attribute__((cleanup(th_dnnl_forget))) th_dnnl_problem problem = {0};
+  STEP(hint);
   STEP(convolution);
-  TH_TRY(describe(&described, task));
-  TH_TRY(make_plan(&convolution, task, &described));
+  TH_TRY(th_dnnl_describe(&problem, task));
+  TH_TRY(task->pass == TH_TO_OUTPUT
+             ? TH_OK
+             : th_dnnl_plan(&hint.plan, &problem, TH_TO_OUTPUT, false, NULL));
+  TH_TRY(th_dnnl_plan(&convolution.plan, &problem, task->pass, task->bias != NULL, hint.plan));
   TH_SCRATCH(output);
   TH_SCRATCH(input);
   TH_SCRATCH(weight);
-  th_tensor *const copies[ARRAYS] = {[OUTPUT] = output, [INPUT] = input, [WEIGHT] = weight};
-  char *const data[ARRAYS] = {
-      [OUTPUT] = task->output, [INPUT] = task->input, [WEIGHT] = task->weight};
-  const dnnl_memory_desc_t *layouts[ARRAYS];
+  th_tensor *const copies[ARRAYS] = {output, input, weight};
+  char *const data[ARRAYS] = {task->output, task->input, task->weight};
+  th_layout layouts[ARRAYS];
   const int written = (int)task->pass;
   for (int array = 0; array < ARRAYS; array++) {
     const int role = roles[written][array];
-    layouts[array] = dnnl.primitive_desc_query_md(convolution.plan, dnnl_query_exec_arg_md, role);
-    const bool suits = dnnl.memory_desc_equal(layouts[array], &described.packed[array]);
-    TH_TRY(suits ? TH_OK : allocate(copies[array], layouts[array]));
-    TH_TRY(give(&convolution, role, layouts[array], suits ? data[array] : th_first(copies[array])));
-    if (!suits && array != written) {
-      TH_TRY(
-          reorder(layouts[array], th_first(copies[array]), &described.packed[array], data[array]));
-    }
+    char *prepared = data[array];
+    layouts[array] =
+        th_dnnl.primitive_desc_query_md(convolution.plan, dnnl_query_exec_arg_md, role);
+    TH_TRY(prepare(&prepared, copies[array], task, array, layouts[array],
+                   th_dnnl_packed(&problem, array)));
+    TH_TRY(give(&convolution, role, layouts[array], prepared));
   }
-  TH_TRY(task->bias != NULL ? give(&convolution, DNNL_ARG_BIAS, &described.bias, task->bias)
-                            : TH_OK);
+  if (task->bias != NULL) {
+    TH_TRY(give(&convolution, DNNL_ARG_BIAS, th_dnnl_packed(&problem, TH_DNNL_BIAS), task->bias));
+  }
   TH_TRY(run(&convolution));
   return copies[written]->rank == 0 ? TH_OK
-                                    : reorder(&described.packed[written], data[written],
+                                    : reorder(th_dnnl_packed(&problem, written), data[written],
                                               layouts[written], th_first(copies[written]));
 }
 
-/* Its kernels count in 32 bits, and are not made for windows that hold only padding. */
+/* Its kernels count in 32 bits, and are not made for windows that hold only padding. Its backward
+ * ones put input channels in a vector's lanes, and lose to ours on the few channels of a picture.
+ */
 static bool suits(const th_convolution_task *task) {
-  bool fits = task->inputs * task->extent < INT32_MAX / 16 &&
+  enum { FEW_CHANNELS = 4 };
+  bool fits = (task->pass == TH_TO_OUTPUT || task->inputs > FEW_CHANNELS) &&
+              task->inputs * task->extent < INT32_MAX / 16 &&
               task->outputs * task->positions < INT32_MAX / 16;
   for (int i = 0; i < TH_MAX_WINDOW_AXES; i++) {
     const th_window *window = &task->windows[i];
@@ -229,9 +150,7 @@ static bool suits(const th_convolution_task *task) {
 }
 
 th_status th_convolve_by_onednn(const th_convolution_task *task) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, load);
-  if (dnnl.engine == NULL || !suits(task)) {
+  if (!suits(task) || !th_load_onednn()) {
     return TH_UNSUPPORTED;
   }
   const int before = th_library_threads(th_thread_count());

@@ -1,5 +1,5 @@
-/* exp, log, log1p, tanh, sin and cos as inlined polynomials, within 2 ULP, and fmod; a part of
- * real.h.
+/* exp, log, log1p, tanh, sin, cos and erf as inlined polynomials, within 2 ULP, and remainders; a
+ * part of real.h.
  *
  * They need fused multiplication. The terms are minimax fits, lowest power first. */
 
@@ -53,9 +53,38 @@ TH_INLINE th_vector horner(th_vector x, const th_element *terms, int count) {
 }
 #define POLYNOMIAL(x, terms) horner(x, terms, sizeof(terms) / sizeof *(terms))
 
+/* The odd and even terms in two chains, which halves the wait. The first is still added last. */
+TH_INLINE th_vector paired_horner(th_vector x, const th_element *terms, int count) {
+  const th_vector square = x * x;
+  th_vector sums[2] = {{0}};
+#pragma GCC unroll 24
+  for (int i = count - 1; i > 0; i--) {
+    sums[i % 2] =
+        i + 2 < count ? th_fma(sums[i % 2], square, th_splat(terms[i])) : th_splat(terms[i]);
+  }
+  return th_fma(th_fma(sums[0], x, sums[1]), x, th_splat(terms[0]));
+}
+#define LONG_POLYNOMIAL(x, terms) paired_horner(x, terms, sizeof(terms) / sizeof *(terms))
+
 /* `a`, negated where `sign` has its top bit set. */
 TH_INLINE th_vector flipped(th_vector a, th_mask sign) {
   return (th_vector)((th_mask)a ^ (sign & (th_mask)CONSTANT(-0.0)));
+}
+
+/* A number as the sum of its leading digits and a much smaller rest. */
+typedef struct two_parts {
+  th_vector high, low;
+} two_parts;
+
+/* `larger` has no digit below the last one of `smaller`. */
+TH_INLINE two_parts exact_sum(th_vector larger, th_vector smaller) {
+  const th_vector sum = larger + smaller;
+  return (two_parts){sum, (larger - sum) + smaller};
+}
+
+TH_INLINE two_parts product_of(two_parts a, th_vector factor) {
+  const th_vector high = a.high * factor;
+  return (two_parts){high, th_fma(a.low, factor, th_fma(a.high, factor, -high))};
 }
 
 /* 2^n exp(r), where a = n log(2) + r. */
@@ -66,12 +95,18 @@ TH_INLINE th_vector quick_exp(th_vector a) {
   return (th_vector)((th_mask)POLYNOMIAL(r, exp_terms) + ((th_mask)rounded << FRACTION_BITS));
 }
 
-/* n log(2) + log(1 + f), where log(1 + f) = 2 atanh(s) for s = f / (2 + f). */
-TH_INLINE th_vector corrected_log(th_vector a, th_vector correction) {
+/* The f of a = 2^n (1 + f), where 1 + f lies within a factor of the root of 2 from 1. */
+TH_INLINE th_vector fraction_of(th_vector a, th_vector *n) {
   const th_mask above = (th_mask)a - (th_mask)CONSTANT(M_SQRT1_2);
   const th_mask exponent = above >> FRACTION_BITS;
-  const th_vector n = (th_vector)((th_mask)ROUNDER + exponent) - ROUNDER;
-  const th_vector f = (th_vector)((th_mask)a - (exponent << FRACTION_BITS)) - 1;
+  *n = (th_vector)((th_mask)ROUNDER + exponent) - ROUNDER;
+  return (th_vector)((th_mask)a - (exponent << FRACTION_BITS)) - 1;
+}
+
+/* n log(2) + log(1 + f), where log(1 + f) = 2 atanh(s) for s = f / (2 + f). */
+TH_INLINE th_vector corrected_log(th_vector a, th_vector correction) {
+  th_vector n;
+  const th_vector f = fraction_of(a, &n);
   const th_vector s = f / (2 + f);
   const th_vector z = s * s;
   const th_vector rest = th_fma(s, th_fma(z, POLYNOMIAL(z, log_terms), -f),
@@ -130,6 +165,15 @@ TH_INLINE th_vector th_fmod(th_vector a, th_vector b) {
   return __builtin_expect(th_all(usual), true) ? result : careful_fmod(a, b);
 }
 
+/* The usual case of th_real_modulus, which subtracts with one rounding only for floats. */
+TH_INLINE th_vector th_remainder(th_vector a, th_vector b) {
+  const th_vector quotient = a / b;
+  const th_vector rest = BY_WIDTH(th_fma(-b, th_floor(quotient), a), a - b * th_floor(quotient));
+  const th_vector along = flipped(rest, (th_mask)b);
+  const th_mask usual = (th_abs(quotient) < 65536) & (along >= 0) & (along < th_abs(b));
+  return __builtin_expect(th_all(usual), true) ? rest : careful_remainder(a, b);
+}
+
 /* Far from zero it is 1 - 2 / (exp(2a) + 1), which forgives a rougher and quicker exp. */
 TH_INLINE th_vector th_tanh(th_vector a) {
   enum { SATURATED = 20 };
@@ -144,3 +188,38 @@ TH_INLINE th_vector th_tanh(th_vector a) {
   return (th_vector)((th_mask)th_blend(z >= (th_element)(0.625 * 0.625), far, near) |
                      ((th_mask)a & sign));
 }
+
+#if TH_REAL_BITS == 32
+/* From 1 on it is 1 - p(a - 1)^4: the fourth root of erfc is smooth enough to need no exp. */
+TH_INLINE th_vector th_erf(th_vector a) {
+  // clang-format off
+  static const float near_terms[] = {0.128379166F, -0.37612626F, 0.112835854F, -0.0268538091F, 0.00518832263F, -0.000801014481F, 7.85367956e-05F};
+  static const float far_terms[] = {0.629769564F, -0.415488183F, 0.00436460227F, 0.0505910181F, -0.00316855893F, -0.0062364433F, 0.00185172795F, -0.000161642529F};
+  // clang-format on
+  const th_vector z = a * a;
+  const th_vector root = POLYNOMIAL(-1 - th_higher(-th_abs(a), CONSTANT(-4)), far_terms);
+  const th_vector square = root * root;
+  const th_vector far = flipped(th_fma(-square, square, CONSTANT(1)), (th_mask)a);
+  return th_blend(z >= 1, far, th_fma(a, POLYNOMIAL(z, near_terms), a));
+}
+#else
+/* From 1 on it is 1 - exp(p(a - 1)). */
+TH_INLINE th_vector th_erf(th_vector a) {
+  // clang-format off
+  static const double near_terms[] = {
+      0.12837916709551256, -0.3761263890318355, 0.11283791670945251, -0.026866170643275924,
+      0.00522397760742167, -0.0008548325989631987, 0.00012055295319055321, -1.4924744643404392e-05,
+      1.6447517510536383e-06, -1.620917513558529e-07, 1.3722974766886183e-08, -7.801189054519927e-10};
+  static const double far_terms[] = {
+      -1.8496055099332485, -2.638967514234725, -0.8431072563621763, -0.041561097966912985,
+      0.010033824552683568, -0.001977897232699802, 0.00023730016632995986, 2.6341369830911596e-05,
+      -2.7286557907667035e-05, 9.793746904644469e-06, -2.2564175578349493e-06, 2.9744224838224717e-07,
+      7.777829230364088e-09, -1.381822969745127e-08, 3.1959108630939376e-09, -3.622987758173202e-10,
+      1.7386503828033454e-11};
+  // clang-format on
+  const th_vector z = a * a;
+  const th_vector past = -1 - th_higher(-th_abs(a), CONSTANT(-6));
+  const th_vector far = flipped(1 - quick_exp(LONG_POLYNOMIAL(past, far_terms)), (th_mask)a);
+  return th_blend(z >= 1, far, th_fma(a, LONG_POLYNOMIAL(z, near_terms), a));
+}
+#endif

@@ -16,18 +16,61 @@ static void add_at(char *const *data, const int64_t *step, int64_t count, int64_
 }
 
 #if TH_REAL_BITS
-#define extreme NULL
+const th_element_loops TH_TABLE(th_element_loops, TH_TYPE)[] = {{.add_at = add_at}};
 #else
-static int64_t extreme(const void *elements, int64_t count, bool least) {
-  const element *x = elements;
-  element lowest = x[0];
-  element highest = x[0];
+TH_INLINE element extreme_of(const element *x, int64_t count, bool least) {
+  element best = x[0];
+#pragma GCC unroll 4
   for (int64_t i = 0; i < count; i++) {
-    lowest = x[i] < lowest ? x[i] : lowest;
-    highest = x[i] > highest ? x[i] : highest;
+    best = (least ? x[i] < best : x[i] > best) ? x[i] : best;
   }
-  return least ? lowest : highest;
+  return best;
 }
-#endif
 
-const th_element_loops TH_TABLE(th_element_loops, TH_TYPE)[] = {{add_at, extreme}};
+static int64_t extreme(const void *elements, int64_t count, bool least) {
+  return least ? extreme_of(elements, count, true) : extreme_of(elements, count, false);
+}
+
+/* Narrow elements are added in the narrowest type that a piece of them cannot overflow. */
+static int64_t sum(const void *elements, int64_t count) {
+  enum { PIECE = 256 };
+  const element *x = elements;
+  int64_t total = 0;
+  int64_t done = 0;
+  for (; sizeof(element) < 4 && done + PIECE <= count; done += PIECE) {
+    __typeof__(_Generic(*x, uint8_t
+                        : (uint16_t)0, int8_t
+                        : (int16_t)0, default
+                        : (int32_t)0)) part = 0;
+    for (int i = 0; i < PIECE; i++) {
+      part = (__typeof__(part))(part + x[done + i]);
+    }
+    total += part;
+  }
+  for (; done < count; done++) {
+    total += x[done];
+  }
+  return total;
+}
+
+static int64_t nonzero_count(const void *elements, int64_t count) {
+  enum { PIECE = 64 };
+  const element *x = elements;
+  int64_t total = 0;
+  int64_t done = 0;
+  for (; sizeof(element) < 4 && done + PIECE <= count; done += PIECE) {
+    element part = 0;
+    for (int i = 0; i < PIECE; i++) {
+      part = (element)(part + (x[done + i] != 0));
+    }
+    total += part;
+  }
+  for (; done < count; done++) {
+    total += x[done] != 0;
+  }
+  return total;
+}
+
+const th_element_loops TH_TABLE(th_element_loops,
+                                TH_TYPE)[] = {{add_at, extreme, sum, nonzero_count}};
+#endif

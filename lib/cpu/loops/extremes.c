@@ -3,7 +3,7 @@
 #include "cpu/loops/loops.h"
 #include "cpu/loops/vector.h"
 
-enum { GROUP = 4 * TH_LANES };
+enum { GROUP = 4 * TH_LANES, AHEAD_BYTES = 2048 };
 
 /* Reverses the order of elements where the least is wanted. */
 TH_INLINE th_vector oriented(th_vector a, bool least) {
@@ -50,6 +50,9 @@ TH_INLINE int64_t locate(const th_element *x, int64_t count, bool least) {
   th_mask where = {0}; /* The start of the group in which each lane's best first stands. */
   th_mask here = {0};
   for (int64_t at = 0; at < count; at += GROUP, here += GROUP) {
+    for (int line = 0; line < 4 * TH_VECTOR_BYTES; line += TH_LINE_BYTES) {
+      __builtin_prefetch((const char *)(x + at) + AHEAD_BYTES + line);
+    }
     const th_vector top = at + GROUP <= count ? group_top(x + at, GROUP, least, &sum)
                                               : group_top(x + at, count - at, least, &sum);
     where = (th_mask)th_blend(top > best, (th_vector)here, (th_vector)where);

@@ -1,49 +1,6 @@
 /* The inner loops of neural networks, for one level and one real type. */
+#include "cpu/loops/along_row.h"
 #include "cpu/loops/loops.h"
-#include "cpu/loops/vector.h"
-
-/* A sum that moves into a double before the element type would lose digits. */
-typedef struct sum {
-  th_vector recent;
-  int terms;
-  double earlier;
-} sum;
-
-TH_INLINE double total_of(sum *total) {
-  double lanes[TH_LANES];
-  for (int i = 0; i < TH_LANES; i++) {
-    lanes[i] = total->recent[i];
-  }
-#pragma GCC unroll 4
-  for (int half = TH_LANES / 2; half > 0; half /= 2) {
-    for (int i = 0; i < half; i++) {
-      lanes[i] += lanes[i + half];
-    }
-  }
-  *total = (sum){.earlier = total->earlier + lanes[0]};
-  return total->earlier;
-}
-
-TH_INLINE void add(sum *total, int64_t lanes, th_vector terms) {
-  enum { RECENT_TERMS = 64 };
-  total->recent += th_only(lanes, terms, 0);
-  if (++total->terms == RECENT_TERMS) {
-    total_of(total);
-  }
-}
-
-TH_INLINE th_element greatest(const th_element *x, int64_t length) {
-  th_vector most = th_splat(TH_LOWEST);
-  /* A NaN is passed over here, and reaches every result through the sum. */
-  TH_EACH_VECTOR(length,
-                 const th_vector next = th_only(lanes, th_load_lanes(x + at, lanes), TH_LOWEST);
-                 most = th_blend(next > most, next, most));
-  th_element result = most[0];
-  for (int i = 1; i < TH_LANES; i++) {
-    result = most[i] > result ? most[i] : result;
-  }
-  return result;
-}
 
 static void softmax(const th_softmax_task *task, int64_t row) {
   const int64_t length = task->length;
@@ -108,7 +65,112 @@ TH_INLINE void store_and_fetch(th_element *to, int64_t lanes, int64_t ahead, th_
   th_store_lanes(to, lanes, values);
 }
 
+/* What normalises one channel: (x - centre) * gain + shift. */
+TH_INLINE th_element gain_of(const th_normalise_task *task, int64_t channel) {
+  const double spread = ((const th_element *)task->spread)[channel] + task->epsilon;
+  return (th_element)(spread == 0 ? 0 : element_or(task->weight, channel, 1) / sqrt(spread));
+}
+
+/* Neighbouring channels of a batch of vectors. Each takes one lane. */
+typedef struct columns {
+  int64_t first, width;
+} columns;
+
+TH_INLINE columns columns_of(const th_normalise_task *task, int64_t block) {
+  const int64_t first = block * TH_CHANNEL_BLOCK;
+  return (columns){first, th_smaller(TH_CHANNEL_BLOCK, task->channels - first)};
+}
+
+/* Runs the statements on each vector of those columns. `i` is where it starts in the whole array.
+ */
+#define EACH_IN_ROWS(task, part, from, to, ...)                                                \
+  for (int64_t row = (from); row < (to); row++) {                                              \
+    TH_EACH_VECTOR((part).width, const int64_t i = row * (task)->channels + (part).first + at; \
+                   __VA_ARGS__);                                                               \
+  }
+#define LANES(array) th_load_lanes((array), lanes)
+
+/* Sums (a - a_centres) * (b - b_centres) down each column. `b` and any centres may be NULL. */
+TH_INLINE void sum_columns(double *totals, const th_normalise_task *task, columns part,
+                           const th_element *a, const th_element *a_centres, const th_element *b,
+                           const th_element *b_centres) {
+  enum { RECENT_ROWS = 32 };
+  memset(totals, 0, (size_t)part.width * sizeof *totals);
+  for (int64_t start = 0; start < task->batch; start += RECENT_ROWS) {
+    th_element recent[TH_CHANNEL_BLOCK] = {0};
+    EACH_IN_ROWS(
+        task, part, start, th_smaller(start + RECENT_ROWS, task->batch),
+        th_vector term = a_centres != NULL ? LANES(a + i) - LANES(a_centres + at) : LANES(a + i);
+        term = b != NULL ? term * (LANES(b + i) - LANES(b_centres + at)) : term;
+        th_store_lanes(recent + at, lanes, LANES(recent + at) + term));
+    for (int64_t k = 0; k < part.width; k++) {
+      totals[k] += recent[k];
+    }
+  }
+}
+
+static void normalise_columns(const th_normalise_task *task, columns part) {
+  const th_element *x = task->input;
+  th_element *y = task->result;
+  th_element *means = (th_element *)task->mean + part.first;
+  if (task->measured) {
+    double totals[TH_CHANNEL_BLOCK];
+    sum_columns(totals, task, part, x, NULL, NULL, NULL);
+    for (int64_t k = 0; k < part.width; k++) {
+      means[k] = (th_element)(totals[k] / (double)task->batch);
+    }
+    sum_columns(totals, task, part, x, means, x, means);
+    for (int64_t k = 0; k < part.width; k++) {
+      ((th_element *)task->spread)[part.first + k] = (th_element)(totals[k] / (double)task->batch);
+    }
+  }
+  th_element gains[TH_CHANNEL_BLOCK] = {0};
+  th_element shifts[TH_CHANNEL_BLOCK] = {0};
+  for (int64_t k = 0; k < part.width; k++) {
+    gains[k] = gain_of(task, part.first + k);
+    shifts[k] = (th_element)element_or(task->bias, part.first + k, 0);
+  }
+  EACH_IN_ROWS(
+      task, part, 0, task->batch,
+      th_store_lanes(y + i, lanes,
+                     (LANES(x + i) - LANES(means + at)) * LANES(gains + at) + LANES(shifts + at)));
+}
+
+static void normalise_columns_gradient(const th_normalise_task *task, columns part) {
+  const th_element *x = task->input;
+  const th_element *g = task->gradient;
+  const th_element *means = (const th_element *)task->mean + part.first;
+  th_element *y = task->result;
+  double plain[TH_CHANNEL_BLOCK];
+  double weighted[TH_CHANNEL_BLOCK];
+  sum_columns(plain, task, part, g, NULL, NULL, NULL);
+  sum_columns(weighted, task, part, g, NULL, x, means);
+  th_element gains[TH_CHANNEL_BLOCK] = {0};
+  th_element levels[TH_CHANNEL_BLOCK] = {0};
+  th_element slopes[TH_CHANNEL_BLOCK] = {0};
+  for (int64_t k = 0, channel = part.first; k < part.width; k++, channel++) {
+    const double factor = ((const th_element *)task->spread)[channel];
+    ((th_element *)task->sums)[channel] = (th_element)(weighted[k] * factor);
+    ((th_element *)task->sums)[task->channels + channel] = (th_element)plain[k];
+    gains[k] = (th_element)(element_or(task->weight, channel, 1) * factor);
+    levels[k] = (th_element)(plain[k] / (double)task->batch);
+    slopes[k] = (th_element)(weighted[k] * factor * factor / (double)task->batch);
+  }
+  const bool measured = task->measured;
+  EACH_IN_ROWS(
+      task, part, 0, y != NULL ? task->batch : 0,
+      const th_vector own = measured ? LANES(g + i) - LANES(levels + at) -
+                                           (LANES(x + i) - LANES(means + at)) * LANES(slopes + at)
+                                     : LANES(g + i);
+      th_store_lanes(y + i, lanes, own * LANES(gains + at)));
+}
+
+/* `channel` numbers a block of them if each has one element in a sample. */
 static void normalise(const th_normalise_task *task, int64_t channel) {
+  if (task->inner == 1) {
+    normalise_columns(task, columns_of(task, channel));
+    return;
+  }
   const th_element *x = task->input;
   th_element *y = task->result;
   th_element *mean = (th_element *)task->mean + channel;
@@ -126,10 +188,8 @@ static void normalise(const th_normalise_task *task, int64_t channel) {
       ;
     *variance = (th_element)(total_of(&total) / count);
   }
-  const double spread = *variance + task->epsilon;
   const th_element centre = *mean;
-  const th_element gain =
-      (th_element)(spread == 0 ? 0 : element_or(task->weight, channel, 1) / sqrt(spread));
+  const th_element gain = gain_of(task, channel);
   const th_element shift = (th_element)element_or(task->bias, channel, 0);
   EACH_IN_CHANNEL(task, channel,
                   store_and_fetch(y + i, lanes, ahead,
@@ -138,6 +198,10 @@ static void normalise(const th_normalise_task *task, int64_t channel) {
 }
 
 static void normalise_gradient(const th_normalise_task *task, int64_t channel) {
+  if (task->inner == 1) {
+    normalise_columns_gradient(task, columns_of(task, channel));
+    return;
+  }
   const th_element *x = task->input;
   const th_element *g = task->gradient;
   th_element *y = task->result;
@@ -192,7 +256,7 @@ TH_INLINE void pool_interleaved(th_element *y, th_lane *positions, const th_elem
                                 int64_t width, const th_window *windows,
                                 const th_span *const *spans) {
   const th_window w[] = {windows[0], windows[1], windows[2]};
-  const th_span *columns = spans[2];
+  const th_span *across = spans[2];
   for (int64_t row = 0; row < w[0].positions * w[1].positions; row++) {
     const th_span depth = spans[0][row / w[1].positions];
     const th_span height = spans[1][row % w[1].positions];
@@ -202,7 +266,7 @@ TH_INLINE void pool_interleaved(th_element *y, th_lane *positions, const th_elem
         const int64_t sheet = (depth.first + t * w[0].dilation) * w[1].extent;
         for (int64_t h = 0; h < height.count; h++) {
           take_row(&best, x, width, (sheet + height.first + h * w[1].dilation) * w[2].extent,
-                   columns[column], w[2].dilation);
+                   across[column], w[2].dilation);
         }
       }
       th_store_lanes(y, width, best.value);

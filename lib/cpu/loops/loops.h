@@ -11,16 +11,36 @@ typedef void th_cast_loop(char *to, int64_t to_step, const char *from, int64_t f
                           int64_t count);
 
 /* The arrays are packed, and the result may be an input. Input i is only a cache line of equal
- * elements if bit i of `still` is set. */
+ * elements if bit i of `modes` is set. With TH_STREAMS, the result starts a cache line, and may be
+ * written past the cache. */
+enum { TH_STREAMS = 1 << (TH_FORMULA_OPERANDS - 1) };
 typedef void th_map_loop(void *result, const void *const *inputs, int64_t count,
-                         const th_scalar *numbers, unsigned still);
+                         const th_scalar *numbers, unsigned modes);
 
 typedef struct th_element_loops {
   /* Adds each source to the target that its index, from 1, picks. The operands are a scatter's. */
   void (*add_at)(char *const *data, const int64_t *step, int64_t count, int64_t slice_step);
-  /* The least or greatest of packed elements. NULL for the reals. */
+  /* Reductions of packed integers, which need no widened copy. NULL for other types. */
   int64_t (*extreme)(const void *elements, int64_t count, bool least);
+  int64_t (*sum)(const void *elements, int64_t count);
+  int64_t (*nonzero_count)(const void *elements, int64_t count);
 } th_element_loops;
+
+/* The first of some rows, and the bytes from each to the next. */
+typedef struct th_rows {
+  char *data;
+  int64_t step;
+} th_rows;
+
+/* Copies `count` rows of `bytes` each. */
+typedef void th_rows_loop(th_rows to, th_rows from, int64_t bytes, int64_t count);
+
+typedef struct th_row_loops {
+  th_rows_loop *stream; /* Writes past the cache. NULL if the level cannot. */
+  th_rows_loop *copy;
+  /* Fills packed rows, each with its one element of `size` bytes, and up to a line past the end. */
+  void (*spread)(char *to, th_rows from, int64_t size, int64_t bytes, int64_t count);
+} th_row_loops;
 
 /* Element j of line i of `from` becomes element i of line j of `to`. The steps are between lines.
  */
@@ -30,10 +50,16 @@ typedef void th_transpose_loop(char *to, int64_t to_step, const char *from, int6
 /* Packs the elements whose marks are not zero, and returns where they end. */
 typedef char *th_compress_loop(char *to, const char *from, const char *marks, int64_t count);
 
-/* Takes the first matrix of each batch. The rows of the result are packed. The room is aligned, and
- * holds `b` in rows of whole cache lines or else has TH_PRODUCT_ROOM bytes. */
-enum { TH_PRODUCT_ROOM = 512 * 1024 };
-typedef void th_product_loop(const th_product_task *task, void *room, th_transpose_loop *transpose);
+typedef struct th_product_form {
+  /* What the factors hold: the type of their task, or Half or BFloat16 if that is Float. */
+  th_type a, b;
+  /* Elements whose row is more than this past their column need not be computed. */
+  int64_t reach;
+} th_product_form;
+
+/* Takes the first matrix of each batch, and aligned room of at least TH_SMALL_ROOM bytes. */
+enum { TH_SMALL_ROOM = 32 * 1024, TH_PRODUCT_ROOM = 512 * 1024 };
+typedef void th_product_loop(const th_product_task *task, th_product_form form, void *room);
 
 typedef void th_sample_loop(double *values, int64_t count, th_generator *generator,
                             const th_draw_task *task);
@@ -96,24 +122,36 @@ typedef struct th_layer_loops {
 
 typedef struct th_loops {
   const char *level;
-  /* Copies past the cache. NULL if the level cannot. */
-  void (*stream)(char *to, const char *from, int64_t bytes);
+  const th_row_loops *rows;
   th_cast_loop *const (*cast)[TH_TYPE_COUNT];      /* [to][from] */
   th_map_loop *const *map[TH_TYPE_COUNT];          /* [compute type][formula] */
   th_map_loop *const *flag[TH_TYPE_COUNT];         /* The same for comparisons into bytes. */
   const th_element_loops *elements[TH_TYPE_COUNT]; /* NULL for Half. */
   th_transpose_loop *transpose[TH_TYPE_COUNT];     /* NULL for types of under 4 bytes. */
   th_compress_loop *compress[TH_TYPE_COUNT];       /* Likewise. */
-  th_product_loop *product[TH_TYPE_COUNT];         /* [Float, Double or Long] */
-  const th_extreme_loops *extremes[TH_TYPE_COUNT]; /* [Float, Double or Long] */
+  /* [Float, Double or Long]. The rows of the result are packed. The room holds `b` in rows of whole
+   * cache lines, or else has TH_PRODUCT_ROOM bytes. */
+  th_product_loop *product[TH_TYPE_COUNT];
+  th_product_loop *thin_product[TH_TYPE_COUNT]; /* [Float or Double], for a `b` of few columns. */
+  const th_extreme_loops *extremes[TH_TYPE_COUNT];   /* [Float, Double or Long] */
+  const struct th_chain_loops *chain[TH_TYPE_COUNT]; /* [Float or Double] */
   th_sample_loop *sample;
   const th_reduction_loops *reduce[TH_TYPE_COUNT]; /* [Float, Double or Long][reduction] */
-  const th_layer_loops *layers[TH_TYPE_COUNT];     /* [Float or Double] */
+  /* [reduction]: a quicker fold and merge for some reductions of Float, and NULL for the others. */
+  const th_reduction_loops *float_sums;
+  const th_layer_loops *layers[TH_TYPE_COUNT];                   /* [Float or Double] */
+  const struct th_transformer_loops *transformer[TH_TYPE_COUNT]; /* [Float or Double] */
 } th_loops;
 
 #define TH_PASTE_(a, b, c) a##_##b##_##c
 #define TH_PASTE(a, b, c) TH_PASTE_(a, b, c)
 /* The tables of each compilation are told apart as in th_map_loops_avx2_FLOAT. */
 #define TH_TABLE(name, type) TH_PASTE(name, TH_LEVEL, type)
+
+#ifdef TH_LEVEL
+/* The table of the level that is being compiled. */
+#define TH_OWN_LOOPS TH_TABLE(th_loops, ALL)
+extern const th_loops TH_OWN_LOOPS;
+#endif
 
 #endif

@@ -1,89 +1,109 @@
 /* The loop of each element-wise formula, for one level and one element type. */
-#include "cpu/loops/loops.h"
-#include "cpu/loops/vector.h"
-
-typedef th_vector vector_formula(th_vector a, th_vector b, th_vector c, th_vector s, th_vector t);
+#include "cpu/loops/formulas.h"
 
 typedef struct arguments {
   th_vector s, t;
   th_element *result;
   const th_element *a, *b, *c;
   int64_t moving[3]; /* All ones, or zero for an input that stands still. */
+  bool streams;
 } arguments;
 
-typedef uint8_t flag_vector __attribute__((vector_size(TH_LANES)));
+/* Elements of 4 or 8 bytes are compared this many at a time, to make one vector of flags. */
+enum { FLAG_GROUP = 32 };
 
-TH_INLINE void write_flags(char *to, th_mask set, int64_t lanes) {
+#if TH_VECTOR_BYTES > 16
+/* Bit i becomes byte i. */
+TH_INLINE __m256i spread_bits(uint32_t bits) {
 #if TH_VECTOR_BYTES == 64
-  if (sizeof(th_element) >= 4) {
-    _mm_mask_storeu_epi8(to, (__mmask16)((1U << lanes) - 1),
-                         _mm_maskz_set1_epi8((__mmask16)th_lane_bits(set), 1));
-    return;
-  }
-#elif TH_VECTOR_BYTES == 32
-  if (sizeof(th_element) >= 4) {
-    /* Puts bit i into byte i. */
-    const uint64_t spread = (th_lane_bits(set) * 0x0101010101010101U) & 0x8040201008040201U;
-    const uint64_t flags = ((spread + 0x7F7F7F7F7F7F7F7FU) >> 7U) & 0x0101010101010101U;
-    memcpy(to, &flags, (size_t)lanes);
-    return;
-  }
+  return _mm256_maskz_set1_epi8(bits, 1);
+#else
+  const int64_t each = 0x0101010101010101;
+  const __m256i bytes = _mm256_shuffle_epi8(_mm256_set1_epi32((int)bits),
+                                            _mm256_setr_epi64x(0, each, 2 * each, 3 * each));
+  return _mm256_min_epu8(bytes & _mm256_set1_epi64x((int64_t)0x8040201008040201),
+                         _mm256_set1_epi8(1));
 #endif
-  const flag_vector flags = __builtin_convertvector(-set, flag_vector);
-  memcpy(to, &flags, (size_t)lanes);
 }
+#endif
 
-TH_INLINE void evaluate(vector_formula *formula, int tensors, bool as_flags, const arguments *with,
-                        int64_t at, int64_t lanes) {
+TH_INLINE th_vector evaluate(th_vector_formula *formula, int tensors, const arguments *with,
+                             int64_t at, int64_t lanes) {
   const th_vector none = {0};
   const th_vector a = tensors > 0 ? th_load_lanes(with->a + (at & with->moving[0]), lanes) : none;
   const th_vector b = tensors > 1 ? th_load_lanes(with->b + (at & with->moving[1]), lanes) : none;
   const th_vector c = tensors > 2 ? th_load_lanes(with->c + (at & with->moving[2]), lanes) : none;
-  const th_vector result = formula(a, b, c, with->s, with->t);
-  if (as_flags) {
-    write_flags((char *)with->result + at, result != 0, lanes);
-  } else {
-    th_store_lanes(with->result + at, lanes, result);
+  return formula(a, b, c, with->s, with->t);
+}
+
+TH_INLINE void write_flags(th_vector_formula *formula, int tensors, const arguments *with,
+                           int64_t count) {
+  typedef int8_t flag_vector __attribute__((vector_size(TH_LANES)));
+  char *flags = (char *)with->result;
+  int64_t done = 0;
+#if TH_VECTOR_BYTES > 16
+  for (; sizeof(th_element) >= 4 && done + FLAG_GROUP <= count; done += FLAG_GROUP) {
+    uint64_t bits = 0;
+#pragma GCC unroll 8
+    for (int at = 0; at < FLAG_GROUP; at += TH_LANES) {
+      bits |= th_lane_bits(evaluate(formula, tensors, with, done + at, TH_LANES) != 0) << at;
+    }
+    _mm256_storeu_si256((void *)(flags + done), spread_bits((uint32_t)bits));
   }
+#endif
+  TH_EACH_VECTOR(count - done,
+                 const th_mask set = evaluate(formula, tensors, with, done + at, lanes) != 0;
+                 const flag_vector narrow = __builtin_convertvector(-set, flag_vector);
+                 memcpy(flags + done + at, &narrow, (size_t)lanes));
+}
+
+TH_INLINE void write_values(th_vector_formula *formula, int tensors, const arguments *with,
+                            int64_t count) {
+  TH_EACH_VECTOR(count, const th_vector value = evaluate(formula, tensors, with, at, lanes);
+                 lanes == TH_LANES && with->streams
+                     ? th_stream(with->result + at, value)
+                     : th_store_lanes(with->result + at, lanes, value));
 }
 
 /* The tail goes through the same vector code, so an element rounds alike wherever it stands. */
-TH_INLINE void map(vector_formula *formula, int tensors, bool as_flags, void *result,
+TH_INLINE void map(th_vector_formula *formula, int tensors, int common, bool as_flags, void *result,
                    const void *const *inputs, int64_t count, const th_scalar *numbers,
-                   unsigned still) {
-  th_element s = 0;
-  th_element t = 0;
-  memcpy(&s, &numbers[0], sizeof s);
-  memcpy(&t, &numbers[1], sizeof t);
-  arguments with = {th_splat(s),
-                    th_splat(t),
+                   unsigned modes) {
+  arguments with = {th_number_in_every_lane(&numbers[0]),
+                    th_number_in_every_lane(&numbers[1]),
                     result,
                     tensors > 0 ? inputs[0] : NULL,
                     tensors > 1 ? inputs[1] : NULL,
                     tensors > 2 ? inputs[2] : NULL,
-                    {-1, -1, -1}};
+                    {-1, -1, -1},
+                    (modes & TH_STREAMS) != 0};
   /* The only input of a formula is never said to stand still. */
   for (int i = 0; tensors > 1 && i < tensors; i++) {
-    with.moving[i] = (int64_t)((still >> i) & 1U) - 1;
+    with.moving[i] = (int64_t)((modes >> i) & 1U) - 1;
   }
-  TH_EACH_VECTOR(count, evaluate(formula, tensors, as_flags, &with, at, lanes));
+  if (as_flags) {
+    write_flags(formula, tensors, &with, count);
+  } else if (common != 0 && with.s[0] == (th_element)common) {
+    with.s = th_splat((th_element)common);
+    write_values(formula, tensors, &with, count);
+  } else {
+    write_values(formula, tensors, &with, count);
+  }
 }
 
-#define LOOP(kind, name, tensors, as_flags)                                         \
-  static void kind##_##name(void *result, const void *const *inputs, int64_t count, \
-                            const th_scalar *numbers, unsigned still) {             \
-    map(formula_##name, tensors, as_flags, result, inputs, count, numbers, still);  \
+/* A value of `s` that gets a loop of its own, in which the compiler simplifies the formula, or 0.
+ * Integers are slow to multiply by 1, and a square is much less work than a power. */
+#define COMMON_NUMBER(name, rules) \
+  (TH_FORMULA_##name == TH_FORMULA_power_number ? 2 : !TH_REAL_BITS && ((rules)&TH_ACCUMULATES))
+#define LOOP(kind, name, tensors, common, as_flags)                                           \
+  static void kind##_##name(void *result, const void *const *inputs, int64_t count,           \
+                            const th_scalar *numbers, unsigned modes) {                       \
+    map(th_formula_##name, tensors, common, as_flags, result, inputs, count, numbers, modes); \
   }
 /* The compiler drops the flag loop of a formula that is no comparison. */
-#define LOOPS(name, tensors, formula)                                                    \
-  TH_INLINE th_vector formula_##name(th_vector a, th_vector b, th_vector c, th_vector s, \
-                                     th_vector t) {                                      \
-    (void)a, (void)b, (void)c, (void)s, (void)t;                                         \
-    return formula;                                                                      \
-  }                                                                                      \
-  LOOP(map, name, tensors, false) LOOP(flag, name, tensors, true)
-#define TH_POINTWISE(name, types, tensors, rules, formula) \
-  TH_IF_##types(LOOPS(name, tensors, formula))
+#define TH_POINTWISE(name, types, tensors, rules, formula)                  \
+  TH_IF_##types(LOOP(map, name, tensors, COMMON_NUMBER(name, rules), false) \
+                    LOOP(flag, name, tensors, 0, true))
 #include "core/formulas.def"
 #undef TH_POINTWISE
 

@@ -28,22 +28,24 @@ TH_INLINE th_mask th_is_nan(th_vector a) { return a != a; }
 /* SLEEF makes NaNs with every bit set, which LuaJIT would take for nil through a raw pointer. */
 TH_INLINE th_vector plain_nan(th_vector a) { return th_where(th_is_nan(a), (th_element)NAN, a); }
 
-#define th_tan(a) plain_nan(SLEEF(tan)(a))
-#define th_asin(a) plain_nan(SLEEF(asin)(a))
-#define th_acos(a) plain_nan(SLEEF(acos)(a))
-#define th_atan(a) plain_nan(SLEEF(atan)(a))
-#define th_atan2(a, b) plain_nan(SLEEF(atan2)(a, b))
-#define th_pow(a, b) plain_nan(SLEEF(pow)(a, b))
-
 TH_BY_LANE(th_sqrt, LIBM(sqrt))
 TH_BY_LANE(th_floor, LIBM(floor))
 TH_BY_LANE(th_ceil, LIBM(ceil))
 TH_BY_LANE(th_trunc, LIBM(trunc))
-TH_BY_LANE(th_round, LIBM(round))
+TH_BY_LANE(th_digamma, (th_element)th_real_digamma)
+/* The plain lgamma writes a global sign. */
+#define LGAMMA(a) (th_element) lgamma_r(a, &(int){0})
+TH_BY_LANE(th_lgamma, LGAMMA)
 TH_BY_LANE_2(careful_fmod, LIBM(fmod))
 
 TH_INLINE th_vector th_abs(th_vector a) {
   return (th_vector)((th_mask)a & ~(th_mask)th_splat((th_element)-0.0));
+}
+
+/* Halves go away from zero. Adding a whole half would also carry the number just below one. */
+TH_INLINE th_vector th_round(th_vector a) {
+  const th_vector almost_half = th_splat(BY_WIDTH(0x1.fffffep-2F, 0x1.fffffffffffffp-2));
+  return th_trunc(a + (th_vector)((th_mask)almost_half | ((th_mask)a ^ (th_mask)th_abs(a))));
 }
 
 /* a * b + c, rounded once where the level can. */
@@ -68,14 +70,44 @@ TH_INLINE th_vector th_divide(th_vector a, th_vector b) { return a / b; }
     }                                                                       \
     return result;                                                          \
   }
-TH_LIMITED(th_sinh, sinh, th_abs(a) > BY_WIDTH(88, 709))
-TH_LIMITED(th_cosh, cosh, th_abs(a) > BY_WIDTH(88, 709))
+TH_LIMITED(careful_sinh, sinh, th_abs(a) > BY_WIDTH(88, 709))
+TH_LIMITED(careful_cosh, cosh, th_abs(a) > BY_WIDTH(88, 709))
 TH_LIMITED(careful_exp, exp, (a > 709) & (a < 710))
 TH_LIMITED(careful_log1p, log1p, a > (th_element)1e37)
 
+static inline th_vector careful_pow(th_vector a, th_vector b) {
+  th_vector result = plain_nan(SLEEF(pow)(a, b));
+  const th_mask far = (th_abs(result) == TH_HIGHEST) | (th_abs(a) > BY_WIDTH(1e37F, 1e300));
+  for (uint64_t left = th_lane_bits(far); left != 0; left &= left - 1) {
+    const int lane = __builtin_ctzll(left);
+    result[lane] = LIBM(pow)(a[lane], b[lane]);
+  }
+  return result;
+}
+
+TH_INLINE double floored_modulus(double a, double b) {
+  return th_real_modulus(a, b, TH_REAL_BITS == 32);
+}
+TH_BY_LANE_2(careful_remainder, floored_modulus)
+
 #ifdef __FMA__
 #include "cpu/loops/elementary.h"
+/* These build on it. */
+#include "cpu/loops/circular.h"
+#include "cpu/loops/powers.h"
 #else
+#define th_tan(a) plain_nan(SLEEF(tan)(a))
+#define th_asin(a) plain_nan(SLEEF(asin)(a))
+#define th_acos(a) plain_nan(SLEEF(acos)(a))
+#define th_atan(a) plain_nan(SLEEF(atan)(a))
+#define th_atan2(a, b) plain_nan(SLEEF(atan2)(a, b))
+#define th_expm1(a) plain_nan(SLEEF(expm1)(a))
+#define th_log2(a) plain_nan(SLEEF(log2)(a))
+#define th_log10(a) plain_nan(SLEEF(log10)(a))
+#define th_pow careful_pow
+#define th_sinh careful_sinh
+#define th_cosh careful_cosh
+#define th_remainder careful_remainder
 #define th_exp careful_exp
 #define th_log(a) plain_nan(SLEEF(log)(a))
 #define th_log1p careful_log1p
@@ -83,6 +115,7 @@ TH_LIMITED(careful_log1p, log1p, a > (th_element)1e37)
 #define th_sin(a) plain_nan(SLEEF(sin)(a))
 #define th_cos(a) plain_nan(SLEEF(cos)(a))
 #define th_tanh(a) plain_nan(SLEEF(tanh)(a))
+TH_BY_LANE(th_erf, LIBM(erf))
 #endif
 
 TH_INLINE th_vector th_square(th_vector a) { return a * a; }
@@ -102,11 +135,6 @@ TH_INLINE th_vector th_pow_uniform(th_vector a, th_vector exponent) {
   }
   return p == 3 ? a * a * a : th_pow(a, exponent);
 }
-
-TH_INLINE double floored_modulus(double a, double b) {
-  return th_real_modulus(a, b, TH_REAL_BITS == 32);
-}
-TH_BY_LANE_2(th_remainder, floored_modulus)
 
 TH_INLINE th_vector th_shift_left(th_vector a, th_vector count) {
   return a * th_pow(th_splat(2), count);

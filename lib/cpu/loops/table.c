@@ -1,5 +1,7 @@
 /* The conversions between types, and the table of all the loops of one level. */
+#include "cpu/loops/chain.h"
 #include "cpu/loops/loops.h"
+#include "cpu/loops/transformer.h"
 
 #ifdef __F16C__
 #include <immintrin.h>
@@ -24,13 +26,40 @@ TH_INLINE int64_t cast_halves(th_type to_type, char *to, th_type from_type, cons
   return done;
 }
 
+TH_INLINE void cast_each(th_type to_type, char *to, int64_t to_step, th_type from_type,
+                         const char *from, int64_t from_step, int64_t count) {
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; i++) {
+    th_convert(to_type, to + i * to_step, from_type, from + i * from_step);
+  }
+}
+
+/* The channels of a picture and the parts of complex numbers lie a few elements apart. With a step
+ * that it knows, the compiler takes them out of whole vectors. Returns whether the step was such.
+ */
+TH_INLINE bool take_interleaved(th_type type, char *restrict to, const char *restrict from,
+                                int64_t from_step, int64_t count) {
+  const int64_t bytes = th_bytes(type);
+  if (from_step == 2 * bytes) {
+    cast_each(type, to, bytes, type, from, 2 * bytes, count);
+  } else if (from_step == 3 * bytes) {
+    cast_each(type, to, bytes, type, from, 3 * bytes, count);
+  } else if (from_step == 4 * bytes) {
+    cast_each(type, to, bytes, type, from, 4 * bytes, count);
+  } else {
+    return false;
+  }
+  return true;
+}
+
 TH_INLINE void cast(th_type to_type, char *to, int64_t to_step, th_type from_type, const char *from,
                     int64_t from_step, int64_t count) {
   const int64_t to_bytes = th_bytes(to_type);
   const int64_t from_bytes = th_bytes(from_type);
   if (to_step != to_bytes || (from_step != from_bytes && from_step != 0)) {
-    for (int64_t i = 0; i < count; i++) {
-      th_convert(to_type, to + i * to_step, from_type, from + i * from_step);
+    if (to_type != from_type || to_step != to_bytes ||
+        !take_interleaved(to_type, to, from, from_step, count)) {
+      cast_each(to_type, to, to_step, from_type, from, from_step, count);
     }
   } else if (from_step == 0) {
     th_scalar value;
@@ -47,43 +76,22 @@ TH_INLINE void cast(th_type to_type, char *to, int64_t to_step, th_type from_typ
   }
 }
 
-// clang-format off
-#define EACH_SOURCE(X, to) X(to, TH_BYTE) X(to, TH_CHAR) X(to, TH_SHORT) X(to, TH_INT) \
-                           X(to, TH_LONG) X(to, TH_HALF) X(to, TH_FLOAT) X(to, TH_DOUBLE)
-#define EACH_PAIR(X) EACH_SOURCE(X, TH_BYTE) EACH_SOURCE(X, TH_CHAR) EACH_SOURCE(X, TH_SHORT) \
-                     EACH_SOURCE(X, TH_INT) EACH_SOURCE(X, TH_LONG) EACH_SOURCE(X, TH_HALF) \
-                     EACH_SOURCE(X, TH_FLOAT) EACH_SOURCE(X, TH_DOUBLE)
-// clang-format on
+/* A macro cannot expand inside itself, so the inner list is put off until a second scan. */
+#define NOTHING
+#define LATER() TH_EACH_TYPE
+#define SCAN_AGAIN(...) __VA_ARGS__
+#define EACH_SOURCE(X, to_type, ...) LATER NOTHING()(X, to_type)
+#define EACH_PAIR(X) SCAN_AGAIN(TH_EACH_TYPE(EACH_SOURCE, X))
 
-#define CAST_LOOP(to_type, from_type)                                                   \
+#define CAST_LOOP(to_type, from_type, ...)                                              \
   static void cast_##to_type##_##from_type(char *to, int64_t to_step, const char *from, \
                                            int64_t from_step, int64_t count) {          \
     cast(to_type, to, to_step, from_type, from, from_step, count);                      \
   }
 EACH_PAIR(CAST_LOOP)
 
-#define CAST_ENTRY(to_type, from_type) [to_type][from_type] = cast_##to_type##_##from_type,
+#define CAST_ENTRY(to_type, from_type, ...) [to_type][from_type] = cast_##to_type##_##from_type,
 static th_cast_loop *const casts[TH_TYPE_COUNT][TH_TYPE_COUNT] = {EACH_PAIR(CAST_ENTRY)};
-
-#ifdef __AVX2__
-static void stream(char *to, const char *from, int64_t bytes) {
-  int64_t at = th_smaller(bytes, (int64_t)(-(uintptr_t)to % TH_LINE_BYTES));
-  if (at > 0) {
-    memcpy(to, from, (size_t)at);
-  }
-  for (; at + TH_LINE_BYTES <= bytes; at += TH_LINE_BYTES) {
-#ifdef __AVX512F__
-    _mm512_stream_si512((void *)(to + at), _mm512_loadu_si512(from + at));
-#else
-    _mm256_stream_si256((void *)(to + at), _mm256_loadu_si256((const void *)(from + at)));
-    _mm256_stream_si256((void *)(to + at + 32), _mm256_loadu_si256((const void *)(from + at + 32)));
-#endif
-  }
-  if (at < bytes) {
-    memcpy(to + at, from + at, (size_t)(bytes - at));
-  }
-}
-#endif
 
 #define OF(name, type) TH_TABLE(th_##name, type)
 #define EVERY_TYPE(name)                                                                           \
@@ -112,16 +120,18 @@ extern element_table EVERY_TYPE(element_loops);
 extern reduction_table EXACT_TYPES(reduction_loops);
 extern extreme_table EXACT_TYPES(extreme_loops);
 extern const th_layer_loops OF(layer_loops, FLOAT), OF(layer_loops, DOUBLE);
-th_product_loop EXACT_TYPES(product);
+extern const th_transformer_loops OF(transformer_loops, FLOAT), OF(transformer_loops, DOUBLE);
+extern reduction_table OF(float_sums, FLOAT);
+extern const th_chain_loops OF(chain_loops, FLOAT), OF(chain_loops, DOUBLE);
+extern const th_row_loops OF(row_loops, LONG);
+th_product_loop EXACT_TYPES(product), OF(thin_product, FLOAT), OF(thin_product, DOUBLE);
 th_transpose_loop OF(transpose, INT), OF(transpose, LONG);
 th_compress_loop OF(compress, INT), OF(compress, LONG);
 th_sample_loop OF(sample, DOUBLE);
 
 const th_loops TH_TABLE(th_loops, ALL) = {
     .level = TH_LEVEL_NAME,
-#ifdef __AVX2__
-    .stream = stream,
-#endif
+    .rows = &OF(row_loops, LONG),
     .cast = casts,
     .map = BY_TYPE(map_loops),
     .flag = BY_TYPE(flag_loops),
@@ -129,8 +139,13 @@ const th_loops TH_TABLE(th_loops, ALL) = {
     .transpose = BY_WIDTH(transpose),
     .compress = BY_WIDTH(compress),
     .product = BY_EXACT_TYPE(product),
+    .thin_product = {[TH_FLOAT] = OF(thin_product, FLOAT), [TH_DOUBLE] = OF(thin_product, DOUBLE)},
+    .float_sums = OF(float_sums, FLOAT),
     .extremes = BY_EXACT_TYPE(extreme_loops),
+    .chain = {[TH_FLOAT] = &OF(chain_loops, FLOAT), [TH_DOUBLE] = &OF(chain_loops, DOUBLE)},
     .sample = OF(sample, DOUBLE),
     .reduce = BY_EXACT_TYPE(reduction_loops),
     .layers = {[TH_FLOAT] = &OF(layer_loops, FLOAT), [TH_DOUBLE] = &OF(layer_loops, DOUBLE)},
+    .transformer =
+        {[TH_FLOAT] = &OF(transformer_loops, FLOAT), [TH_DOUBLE] = &OF(transformer_loops, DOUBLE)},
 };

@@ -30,6 +30,9 @@ typedef th_element th_vector __attribute__((vector_size(TH_VECTOR_BYTES)));
 typedef __typeof__(((th_vector){0} < (th_vector){0})[0]) th_lane;
 typedef th_lane th_mask __attribute__((vector_size(TH_VECTOR_BYTES)));
 
+/* The type of the elements, where they are floats, doubles or 64-bit integers. */
+#define TH_OWN_TYPE (TH_REAL_BITS == 32 ? TH_FLOAT : TH_REAL_BITS == 64 ? TH_DOUBLE : TH_LONG)
+
 enum { TH_LANES = TH_VECTOR_BYTES / sizeof(th_element) };
 
 /* A vector, or a number in every lane. Unlike adding zero, subtracting it keeps a negative zero. */
@@ -113,6 +116,17 @@ TH_INLINE void th_write(void *to, th_vector vector, int64_t bytes) {
   memcpy(to, &vector, (size_t)bytes);
 }
 
+/* Writes past the cache where the level can. The address is aligned to a vector. */
+TH_INLINE void th_stream(void *to, th_vector vector) {
+#if TH_VECTOR_BYTES == 64
+  _mm512_stream_si512(to, (__m512i)vector);
+#elif TH_VECTOR_BYTES == 32
+  _mm256_stream_si256(to, (__m256i)vector);
+#else
+  th_write(to, vector, TH_VECTOR_BYTES);
+#endif
+}
+
 TH_INLINE th_vector th_load_lanes(const void *from, int64_t lanes) {
   return th_read(from, lanes * (int64_t)sizeof(th_element));
 }
@@ -161,6 +175,15 @@ TH_INLINE th_vector th_shuffle(th_vector a, th_vector b, th_mask positions) {
 #else
   return __builtin_shuffle(a, b, positions);
 #endif
+}
+
+/* The sum of the lanes, by halves. */
+TH_INLINE th_element th_lane_sum(th_vector a) {
+#pragma GCC unroll 6
+  for (int bit = TH_LANES / 2; bit > 0; bit /= 2) {
+    a += th_shuffle(a, a, th_lane_positions() ^ (th_lane)bit);
+  }
+  return a[0];
 }
 
 /* Defines `name` on vectors from a function of single elements. */

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "th/types.def"
+
 #ifdef __CUDACC_RTC__
 #define TH_API
 #elif defined(__cplusplus)
@@ -30,20 +32,13 @@ typedef enum th_status {
 /* The message of this thread's last failure. */
 TH_API const char *th_last_error(void);
 
-typedef enum th_type {
-  TH_BYTE,   /* uint8_t */
-  TH_CHAR,   /* int8_t */
-  TH_SHORT,  /* int16_t */
-  TH_INT,    /* int32_t */
-  TH_LONG,   /* int64_t */
-  TH_HALF,   /* IEEE 754 binary16, held in a uint16_t */
-  TH_FLOAT,  /* float */
-  TH_DOUBLE, /* double */
-  TH_TYPE_COUNT,
-} th_type;
+#define TH_TYPE_CONSTANT(with, constant, ...) constant,
+typedef enum th_type { TH_EACH_TYPE(TH_TYPE_CONSTANT, ) TH_TYPE_COUNT } th_type;
 
 /* "Byte", "Char" and so on. */
 TH_API const char *th_type_name(th_type type);
+/* The C type that holds an element, such as "uint8_t". */
+TH_API const char *th_type_c_name(th_type type);
 /* The bytes in one element. */
 TH_API int th_type_size(th_type type);
 
@@ -62,7 +57,16 @@ TH_API th_status th_set_thread_count(int64_t count);
 TH_API void th_own_thread_count(int count);
 TH_API int th_core_count(void);
 
-/* The bytes that storages own at present. Those on a GPU count a sixteenth. */
+typedef enum th_memory_kind {
+  TH_HOST_MEMORY,
+  TH_DEVICE_MEMORY,
+  TH_MAPPED_MEMORY, /* Mapped files, and memory that another library has lent. */
+  TH_MEMORY_KIND_COUNT,
+} th_memory_kind;
+
+/* Writes the bytes that storages own at present into `bytes`, one count for each th_memory_kind. */
+TH_API void th_memory_by_kind(int64_t *bytes);
+/* The host's and the devices' counts together. */
 TH_API int64_t th_memory_in_use(void);
 
 #endif

@@ -25,9 +25,11 @@ typedef enum th_file_option {
 } th_file_option;
 
 TH_API th_status th_file_open(th_file **file, const char *path, th_access access);
-/* Writes beside `path`, and takes its place only when th_file_close succeeds. A device or a pipe
- * is written in place. */
+/* Writes beside `path`, and takes its place only when th_file_close succeeds. A device, a pipe
+ * or an inherited descriptor such as /dev/stdout is written in place. */
 TH_API th_status th_file_open_replacement(th_file **file, const char *path);
+/* Whether discarding the file would leave its destination untouched. */
+TH_API bool th_file_is_replacement(const th_file *file);
 /* Runs `command` in the shell, and reads its output or writes its input. */
 TH_API th_status th_file_open_pipe(th_file **file, const char *command, th_access access);
 /* Works directly on a Char storage, which holds the content and then one zero. */

@@ -20,13 +20,23 @@ TH_API th_status th_multiply(th_product product, th_tensor *result, double beta,
 TH_API th_status th_cross(th_tensor *result, const th_tensor *a, const th_tensor *b, int64_t dim);
 /* `gain` times the squared distance between each slice of `a` and each slice of `b`. */
 TH_API th_status th_match(th_tensor *result, const th_tensor *a, const th_tensor *b, double gain);
+/* The Euclidean distance between each row of `a` and each row of `b`. */
+TH_API th_status th_cdist(th_tensor *result, const th_tensor *a, const th_tensor *b);
+/* The discrete Fourier transform along the last dimension. A complex tensor has one more, of
+ * size 2. The inverse divides by the length. With `real` the signal is real, and its spectrum is
+ * the first length / 2 + 1 numbers. Only the real inverse uses `length`. */
+TH_API th_status th_fourier(th_tensor *result, const th_tensor *source, bool inverse, bool real,
+                            int64_t length);
 /* Convolves (`flip`) or correlates over the last 2 or 3 dimensions. One more leading dimension on
  * both pairs planes with kernels; two more on the kernel make a bank, summed over the planes. */
 TH_API th_status th_convolve(th_tensor *result, const th_tensor *input, const th_tensor *kernel,
                              int dimensions, bool flip, bool full);
 
+/* Loads OpenBLAS, and gives its version and the name of its kernels, or why it did not load. */
+TH_API const char *th_blas_description(void);
+
 /* LAPACK, for real types. Matrices come back column-major, except V, R and the eigenvalues of
- * th_eig; a result that is an input, or a strided view of the right sizes, keeps its layout. A
+ * th_eig; a result that has the right element count is filled where it lies. A
  * vector `b` is a column. */
 
 TH_API th_status th_gesv(th_tensor *x, th_tensor *lu, const th_tensor *b, const th_tensor *a);
@@ -34,6 +44,9 @@ TH_API th_status th_gels(th_tensor *x, th_tensor *factors, const th_tensor *b, c
 TH_API th_status th_trtrs(th_tensor *x, th_tensor *copy, const th_tensor *b, const th_tensor *a,
                           bool upper, bool transposed, bool unit_diagonal);
 TH_API th_status th_inverse(th_tensor *result, const th_tensor *a);
+/* Writes three numbers to host memory: the determinant, its sign, and the logarithm of its
+ * magnitude. */
+TH_API th_status th_determinant(const th_tensor *a, double *numbers);
 TH_API th_status th_symeig(th_tensor *values, th_tensor *vectors, const th_tensor *a,
                            bool with_vectors, bool upper);
 /* `values` has a row of real and imaginary part for each eigenvalue. */

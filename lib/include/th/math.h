@@ -15,7 +15,8 @@ typedef struct th_formula th_formula;
 TH_API const th_formula *th_formula_named(const char *name);
 /* Evaluates a formula of the tensors a, b, c and the numbers s, t; those it does not use are
  * ignored. Equal element counts pair up in row-major order and give the shape of `a`; other shapes
- * are broadcast. A comparison may also have a Byte result. */
+ * are broadcast. Shapes with two readings, such as 3x1 and 1x3, are an error unless the result is
+ * an operand. A comparison may also have a Byte result. */
 TH_API th_status th_pointwise(const th_formula *formula, th_tensor *result, const th_tensor *a,
                               const th_tensor *b, const th_tensor *c, double s, double t);
 
@@ -51,9 +52,13 @@ typedef enum th_statistic {
   TH_NORM,      /* `parameter` is p. */
 } th_statistic;
 
+/* The th_statistic of a name such as "mean", or of any reduction of one tensor in
+ * lib/core/reductions.def, whose number `s` is then the `parameter`. Unknown names give -1. */
+TH_API int th_statistic_named(const char *name);
+
 TH_API th_status th_reduce(double *value, const th_tensor *source, th_statistic statistic,
                            double parameter);
-/* The result keeps `dim` with size 1. */
+/* The result keeps `dim` with size 1. An integer total that does not fit its type is an error. */
 TH_API th_status th_reduce_along(th_tensor *result, const th_tensor *source, int64_t dim,
                                  th_statistic statistic, double parameter);
 /* TH_MIN or TH_MAX along `dim`, and the position of the first element that has it. */

@@ -5,6 +5,14 @@
 
 #include "th/tensor.h"
 
+/* A hold says that a backward pass still needs a storage's elements, so that an in-place layer must
+ * not overwrite them. It lasts until the storage is next written. */
+typedef enum th_hold_level { TH_NOT_HELD, TH_SIGNS_HELD, TH_VALUES_HELD } th_hold_level;
+/* Keeps a stronger hold that is there already. */
+TH_API void th_hold(const th_tensor *tensor, int level);
+/* A tensor that overlaps itself always counts as TH_VALUES_HELD. */
+TH_API int th_held(const th_tensor *tensor);
+
 /* result = input * weight^T + bias, for a vector or for rows. The bias may be NULL. */
 TH_API th_status th_linear(th_tensor *result, const th_tensor *input, const th_tensor *weight,
                            const th_tensor *bias);
@@ -21,6 +29,8 @@ TH_API th_status th_softmax(th_tensor *result, const th_tensor *input, int64_t d
 TH_API th_status th_softmax_gradient(th_tensor *result, const th_tensor *output,
                                      const th_tensor *gradient, int64_t dim, bool logarithm);
 
+/* Fails for a label with a fraction. */
+TH_API th_status th_expect_whole_labels(const th_tensor *labels);
 /* Scores have their classes along dimension 2, or are one vector. The labels, of any type, pair up
  * with the other positions. `totals` is a Double tensor that gets the sum of -weight * score over
  * the labels that are not `ignored`, and the sum of those weights. The weights may be NULL. */

@@ -43,6 +43,11 @@ struct th_storage {
   int pins;
   bool shared;
   struct th_retired *retired; /* Memory that a shared storage has outgrown. */
+  int64_t stamp;              /* What th_storage_writes last gave, or 0 if written since. */
+  int64_t serial;             /* 0 until th_storage_serial is asked. */
+  bool escaped;
+  int64_t hold;        /* What nn's backward passes still need of the elements. */
+  th_storage *derived; /* NULL, or data computed from the elements, which goes with them. */
 };
 
 /* Each constructor stores one reference in `*storage`, and only when it succeeds. */
@@ -77,8 +82,18 @@ TH_API void th_storage_unpin(th_storage *storage);
  * has had until it goes, so a resize cannot pull any from under a reader. */
 TH_API void th_storage_share(th_storage *storage);
 
+/* A number for caches to check: it differs from the last one given if the elements may have changed
+ * since, and from those of all other storages. Windows share their parent's. A storage that is
+ * escaped, pinned, wrapped, mapped or shared between threads gives a new number every time. */
+TH_API int64_t th_storage_writes(const th_storage *storage);
+/* Says that the address of the elements is kept where writes through it cannot be counted. */
+TH_API void th_storage_escape(th_storage *storage);
+/* A positive number that no other storage of this process has, or ever will. */
+TH_API int64_t th_storage_serial(const th_storage *storage);
+
 TH_API int64_t th_storage_size(const th_storage *storage);
-/* Stale after any call that resizes the storage. */
+/* Stale after any call that resizes the storage. Each call counts as a write: code that only reads
+ * can use the field `data`. */
 TH_API void *th_storage_data(const th_storage *storage);
 TH_API th_status th_storage_get(double *value, const th_storage *storage, int64_t position);
 TH_API th_status th_storage_set(th_storage *storage, int64_t position, double value);

@@ -1,7 +1,8 @@
 /* Tensors: an offset, sizes and strides over a shared storage.
  *
  * A tensor with no dimension has no elements; there are no scalars and no sizes of 0. A list of
- * sizes stops at the first that is not positive. */
+ * sizes stops at the first that is negative, and a 0 anywhere in it gives an empty tensor. A
+ * negative dimension counts from the end. */
 #ifndef TH_TENSOR_H
 #define TH_TENSOR_H
 
@@ -50,8 +51,12 @@ TH_API th_status th_check_dim(const th_tensor *tensor, int64_t dim);
 TH_API th_status th_check_storage(const th_tensor *tensor);
 /* Stores a new reference in `*storage`. Fails if the tensor has none. */
 TH_API th_status th_tensor_storage(th_storage **storage, const th_tensor *tensor);
-/* The first element, or NULL if there is no storage. Stale after the storage is resized. */
+/* The first element, or NULL if there is no storage. Stale after the storage is resized. Each call
+ * counts as a write. */
 TH_API void *th_tensor_data(const th_tensor *tensor);
+/* th_storage_writes and th_storage_serial of the tensor's storage, or 0 if it has none. */
+TH_API int64_t th_tensor_writes(const th_tensor *tensor);
+TH_API int64_t th_tensor_serial(const th_tensor *tensor);
 TH_API bool th_is_contiguous(const th_tensor *tensor);
 TH_API bool th_is_same_size(const th_tensor *one, const th_tensor *other);
 /* Whether both show one storage through the same offset, sizes and strides. */

@@ -49,7 +49,7 @@ static th_status size_task(th_convolution_task *task, th_tensor *sized, const th
                    task->groups, planes, th_describe(known), th_describe(weight));
   }
   TH_TRY(th_arrange(sized, th_shape_with(draft, plane_axis, others), NULL));
-  task->type = th_compute_type(known->type);
+  task->type = th_product_type(known);
   task->batch = plane_axis == 1 ? known->size[0] : 1;
   task->inputs = transposed ? others : planes;
   task->outputs = transposed ? planes : others;
@@ -78,10 +78,12 @@ static th_status convolve(th_convolution_task task, th_tensor *result, const th_
   TH_PACK(weight, task.type, result);
   TH_PACK(bias, task.type, result);
   TH_OUTPUT(output, result);
-  TH_TRY(th_output_open_packed(output, th_shape_of(sized), TH_OPERANDS(source, weight, bias)));
+  TH_TRY(th_output_open(output, th_shape_of(sized), TH_OPERANDS(source, weight, bias), TH_APART));
+  TH_TRY(th_output_pack(output, task.type));
   task.input = th_first(transposed ? output->work : source);
   task.output = th_first(transposed ? source : output->work);
   task.weight = th_first(weight);
+  task.filters = weight != weight_packed ? weight : NULL;
   task.bias = transposed ? NULL : th_first_if_any(bias);
   TH_TRY(th_layers_of(result)->convolve(&task));
   if (transposed && bias != NULL) {

@@ -35,6 +35,10 @@ th_status th_expect_count(const char *name, const th_tensor *tensor, int64_t cou
 /* The type, device and sizes of `like`. */
 th_status th_expect_same_size(const char *name, const th_tensor *tensor, const th_tensor *like);
 
+/* Checks the labels on their own device, and makes them packed Longs. */
+th_status th_take_labels(const char *name, const th_tensor **labels, th_tensor *spare,
+                         th_class_loss_task task);
+
 /* th_output_open, with work that is packed and of the type to compute in. Inputs that are NULL come
  * last. */
 th_status th_output_open_packed(th_output *output, th_shape shape, th_operands inputs);

@@ -1,7 +1,8 @@
 /* Batch normalisation. */
 #include "ops/layers/layers.h"
 
-/* With fewer elements than this in a plane, a channel's elements are first brought together. */
+/* With fewer elements than this in a plane, a channel's elements are first brought together.
+ * The CPU needs no such copy for a batch of vectors, whose channels it takes side by side. */
 enum { SHORT_PLANE = 8 };
 
 static th_status start_task(th_normalise_task *task, const th_tensor *input,
@@ -12,7 +13,9 @@ static th_status start_task(th_normalise_task *task, const th_tensor *input,
   }
   task->type = th_compute_type(input->type);
   task->channels = input->size[1];
-  task->batch = th_count_between(input, 2, input->rank) < SHORT_PLANE ? 1 : input->size[0];
+  const int64_t plane = th_count_between(input, 2, input->rank);
+  const bool by_rows = plane == 1 && input->device->remote == NULL;
+  task->batch = plane < SHORT_PLANE && !by_rows ? 1 : input->size[0];
   task->inner = input->count / task->batch / task->channels;
   return th_expect_count("weight", weight, task->channels, input);
 }
@@ -88,8 +91,10 @@ th_status th_normalise(th_tensor *result, th_tensor *mean, th_tensor *variance,
   TH_TRY(th_output_open(output, th_shape_of(input), TH_OPERANDS(input), TH_APART));
   TH_TRY(launch(&task, output->work, input, NULL));
   th_output_commit(output);
-  th_output_commit(means);
-  th_output_commit(variances);
+  if (measure) {
+    th_output_commit(means);
+    th_output_commit(variances);
+  }
   return TH_OK;
 }
 

@@ -63,7 +63,8 @@ th_status th_unpool(th_tensor *result, const th_tensor *source, const th_tensor 
     return th_fail(TH_BAD_SHAPE, "indices: expected those of a forward pass that gave %s, got %s",
                    th_describe(source), th_describe(indices));
   }
-  TH_TRY(th_expect_within("indices", indices, 0, (double)task.extent));
+  TH_TEMPORARY(checked, indices);
+  TH_TRY(th_take_indices(&indices, checked, 0, task.extent));
   TH_PACK(source, task.type, result);
   TH_PACK(indices, TH_LONG, result);
   TH_OUTPUT(output, result);

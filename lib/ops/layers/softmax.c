@@ -1,4 +1,6 @@
 /* Softmax, and the loss of the scores that it gives. */
+#include <math.h>
+
 #include "ops/layers/layers.h"
 
 /* The kernel works along rows, so the dimension changes places with the last. */
@@ -44,6 +46,50 @@ th_status th_softmax_gradient(th_tensor *result, const th_tensor *output, const 
   return softmax(result, output, gradient, dim, logarithm);
 }
 
+static th_status expect_whole(const char *name, const th_tensor *labels) {
+  TH_TRY(th_usable(labels));
+  if (th_is_integer(labels->type) || labels->rank == 0) {
+    return TH_OK;
+  }
+  TH_TEMPORARY(fractions, labels);
+  TH_TRY(th_allocate(fractions, th_shape_of(labels)));
+  TH_TRY(th_map(TH_FORMULA_frac, fractions, TH_OPERANDS(labels), 0, 0));
+  const bool whole = th_is_within(fractions, 0, 0);
+  for (int64_t position = 1; !whole && position <= labels->count; position++) {
+    double label = 0;
+    TH_TRY(th_tensor_get_flat(&label, labels, position));
+    if (label != floor(label)) {
+      return th_fail(TH_OUT_OF_RANGE,
+                     "%s: expected whole numbers as labels, got %.14g at position %" PRId64
+                     "; round them first, as with %s:floor()",
+                     name, label, position, name);
+    }
+  }
+  return TH_OK;
+}
+
+th_status th_expect_whole_labels(const th_tensor *labels) { return expect_whole("target", labels); }
+
+th_status th_take_labels(const char *name, const th_tensor **labels, th_tensor *spare,
+                         th_class_loss_task task) {
+  const th_tensor *given = *labels;
+  if (th_checks_indices_later(given)) {
+    return th_screen(labels, spare,
+                     &(th_index_rule){name, 1, (double)task.classes, (double)task.ignored, true});
+  }
+  TH_TRY(expect_whole(name, given));
+  TH_TRY(th_pack_as(labels, spare));
+  task.labels = (const int64_t *)th_first(*labels);
+  const int64_t *bad = th_layers_of(*labels)->find_bad_label(&task);
+  double label = 0;
+  TH_TRY(bad != NULL ? th_tensor_get_flat(&label, given, bad - task.labels + 1) : TH_OK);
+  return bad == NULL
+             ? TH_OK
+             : th_fail(TH_OUT_OF_RANGE,
+                       "%s: expected labels from 1 to %" PRId64 ", got %.14g at position %td", name,
+                       task.classes, label, bad - task.labels + 1);
+}
+
 /* Writes the gradient into `result`, or the totals if that is what it is. */
 static th_status class_loss(th_tensor *result, bool is_gradient, const th_tensor *scores,
                             const th_tensor *labels, const th_tensor *weights,
@@ -59,24 +105,16 @@ static th_status class_loss(th_tensor *result, bool is_gradient, const th_tensor
                    "target: expected %" PRId64 " labels for an input of size %s, got %s",
                    task.batch * task.inner, th_describe(scores), th_describe(labels));
   }
-  const th_tensor *given = labels;
+  TH_TYPED_TEMPORARY(checked, TH_LONG, labels);
+  TH_TRY(th_take_labels("target", &labels, checked, task));
   TH_PACK(scores, task.type, result);
   TH_PACK(labels, TH_LONG, result);
   TH_PACK(weights, task.type, result);
-  task.labels = (const int64_t *)th_first(labels);
-  const int64_t *bad = th_layers_of(result)->find_bad_label(&task);
-  if (bad != NULL) {
-    double label = 0;
-    TH_TRY(th_tensor_get_flat(&label, given, bad - task.labels + 1));
-    return th_fail(TH_OUT_OF_RANGE,
-                   "target: expected labels from 1 to %" PRId64 ", got %.14g at position %td",
-                   task.classes, label, bad - task.labels + 1);
-  }
   TH_OUTPUT(output, result);
   TH_TRY(th_output_open_packed(output, is_gradient ? th_shape_of(scores) : TH_SHAPE(2),
                                TH_OPERANDS(scores, labels, weights)));
   task.scores = th_first(scores);
-  task.labels = (const int64_t *)th_first(labels); /* Opening the result may have moved them. */
+  task.labels = (const int64_t *)th_first(labels);
   task.weights = th_first_if_any(weights);
   if (is_gradient) {
     TH_TRY(th_fill(output->work, 0));

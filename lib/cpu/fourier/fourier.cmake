@@ -1,0 +1,32 @@
+# Compiles the Fourier kernel, if there are a C++ compiler and kissfft's header.
+include(CheckLanguage)
+check_language(CXX)
+find_path(KISSFFT_INCLUDE_DIR kissfft/kissfft.hh)
+if(NOT CMAKE_CXX_COMPILER OR NOT KISSFFT_INCLUDE_DIR)
+  message(WARNING "Fourier transforms are left out of this build. They need g++ and libkissfft-dev.")
+  return()
+endif()
+enable_language(CXX)
+
+# The baseline comes first, so that the linker keeps its copies of the standard library's templates.
+set(fourier_levels ${levels})
+list(REMOVE_ITEM fourier_levels avx512)
+get_directory_property(shared_options COMPILE_OPTIONS)
+list(FILTER shared_options EXCLUDE REGEX prototypes)
+foreach(level IN LISTS fourier_levels)
+  set(target th_fourier_${level})
+  add_library(${target} OBJECT ${CMAKE_CURRENT_LIST_DIR}/rows.cpp)
+  set_target_properties(${target} PROPERTIES COMPILE_OPTIONS "${shared_options}" CXX_STANDARD 17
+                                             CXX_VISIBILITY_PRESET hidden)
+  target_link_libraries(${target} PRIVATE th_settings)
+  target_include_directories(${target} SYSTEM PRIVATE ${KISSFFT_INCLUDE_DIR})
+  target_compile_options(${target} PRIVATE ${flags_${level}})
+  target_compile_definitions(${target} PRIVATE TH_FOURIER_ROWS=th_fourier_rows_${level})
+  target_sources(th PRIVATE $<TARGET_OBJECTS:${target}>)
+endforeach()
+set_property(SOURCE cpu/fourier.c APPEND PROPERTY COMPILE_DEFINITIONS TH_HAS_KISSFFT)
+if(NOT TH_SANITIZE AND NOT TH_SANITIZE_THREADS)
+  # Loading all of the C++ library would slow the start of every program.
+  target_link_options(th PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
+endif()
+target_link_options(th PRIVATE LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/hide_templates.map)

@@ -1,0 +1,192 @@
+/* Sums of floats, for one level. Widening every term would cost more than reading it, so a few
+ * terms at a time are added pairwise as floats, and only those sums are widened and accumulated.
+ *
+ * The error is then that of a few roundings, however long the sum. A total that may have left the
+ * range of a float on the way is worked out again in doubles, as are short sums. */
+#include "cpu/loops/loops.h"
+#include "cpu/loops/vector.h"
+
+enum { GROUP = 8, HALF_LANES = TH_LANES / 2, SHORT_SUM = 32, MOST_COLUMNS = 1024 };
+
+typedef double doubles __attribute__((vector_size(TH_VECTOR_BYTES)));
+
+typedef struct rule {
+  th_reduction id;
+  int tensors;
+  th_vector (*term)(th_vector a, th_vector b, th_vector s, th_vector t);
+} rule;
+
+#define TH_REDUCTION(name, types, tensors, identity, combine, term)                     \
+  TH_INLINE th_vector term_##name(th_vector a, th_vector b, th_vector s, th_vector t) { \
+    (void)b, (void)s, (void)t;                                                          \
+    return term;                                                                        \
+  }                                                                                     \
+  enum { TENSORS_##name = (tensors) };
+#include "core/reductions.def"
+#undef TH_REDUCTION
+
+TH_INLINE doubles widened_half(th_vector a, int half) {
+  typedef float floats __attribute__((vector_size(TH_VECTOR_BYTES / 2)));
+  const union {
+    th_vector whole;
+    floats halves[2];
+  } parts = {a};
+#if TH_VECTOR_BYTES == 64
+  return _mm512_cvtps_pd(parts.halves[half]);
+#elif TH_VECTOR_BYTES == 32
+  return _mm256_cvtps_pd(parts.halves[half]);
+#else
+  return __builtin_convertvector(parts.halves[half], doubles);
+#endif
+}
+
+/* The lanes past the end are zero, and so are their terms. */
+TH_INLINE th_vector term_at(rule by, const char *a, const char *b, int64_t lanes) {
+  const th_vector first = th_load_lanes(a, lanes);
+  return by.term(first, by.tensors > 1 ? th_load_lanes(b, lanes) : first, first, first);
+}
+
+/* The sum of `count` vectors of terms, which is at most GROUP. */
+TH_INLINE th_vector group_sum(rule by, const char *a, const char *b, const int64_t *steps,
+                              int count, int64_t lanes) {
+  th_vector sums[GROUP];
+#pragma GCC unroll 8
+  for (int i = 0; i < count; i++) {
+    sums[i] = term_at(by, a + i * steps[0], b + i * steps[1], lanes);
+  }
+#pragma GCC unroll 3
+  for (int half = count / 2; half > 0; half /= 2) {
+#pragma GCC unroll 4
+    for (int i = 0; i < half; i++) {
+      sums[i] += sums[i + half];
+    }
+  }
+  return sums[0];
+}
+
+/* Products, unlike sums, can also fall below the range. */
+TH_INLINE bool is_trusted(rule by, double total) {
+  const bool multiplies = by.id == TH_REDUCTION_dot || by.id == TH_REDUCTION_square_sum;
+  return fabs(total) < INFINITY && (!multiplies || fabs(total) > 0x1p-80);
+}
+
+TH_INLINE const th_reduction_loops *in_doubles(rule by) {
+  return &TH_OWN_LOOPS.reduce[TH_FLOAT][by.id];
+}
+
+TH_INLINE th_terms row_of(rule by, const th_terms *terms, int64_t row) {
+  const char *a = (const char *)terms->a + row * terms->row_steps[0];
+  const char *b = by.tensors > 1 ? (const char *)terms->b + row * terms->row_steps[1] : a;
+  return (th_terms){.a = a, .b = b, .count = terms->count, .numbers = terms->numbers, .rows = 1};
+}
+
+/* Adds `vectors` vectors from each row, starting `at` so many elements. */
+TH_INLINE void add_groups(doubles *sums, rule by, const th_terms *terms, int rows, int64_t at,
+                          int vectors, int64_t lanes) {
+  static const int64_t steps[] = {TH_VECTOR_BYTES, TH_VECTOR_BYTES};
+#pragma GCC unroll 4
+  for (int r = 0; r < rows; r++) {
+    const th_terms row = row_of(by, terms, r);
+    const th_vector sum =
+        group_sum(by, (const char *)((const float *)row.a + at),
+                  (const char *)((const float *)row.b + at), steps, vectors, lanes);
+    sums[r] += widened_half(sum, 0) + widened_half(sum, 1);
+  }
+}
+
+TH_INLINE void fold_rows(rule by, th_scalar *totals, th_terms terms, int rows) {
+  doubles sums[TH_MANY_ROWS] = {{0}};
+  int64_t at = 0;
+  for (; at + (int64_t)GROUP * TH_LANES <= terms.count; at += (int64_t)GROUP * TH_LANES) {
+    add_groups(sums, by, &terms, rows, at, GROUP, TH_LANES);
+  }
+#pragma GCC unroll 3
+  for (int vectors = GROUP / 2; vectors > 0; vectors /= 2) {
+    if (at + (int64_t)vectors * TH_LANES <= terms.count) {
+      add_groups(sums, by, &terms, rows, at, vectors, TH_LANES);
+      at += (int64_t)vectors * TH_LANES;
+    }
+  }
+  if (at < terms.count) {
+    add_groups(sums, by, &terms, rows, at, 1, terms.count - at);
+  }
+#pragma GCC unroll 4
+  for (int r = 0; r < rows; r++) {
+    double total = sums[r][0] + sums[r][1];
+#pragma GCC unroll 3
+    for (int i = 2; i < HALF_LANES; i += 2) {
+      total += sums[r][i] + sums[r][i + 1];
+    }
+    if (is_trusted(by, total)) {
+      totals[r].real += total;
+    } else {
+      const th_terms row = row_of(by, &terms, r);
+      in_doubles(by)->fold(totals + r, &row);
+    }
+  }
+}
+
+TH_INLINE void fold(rule by, th_scalar *totals, const th_terms *terms) {
+  if (terms->count < SHORT_SUM) {
+    in_doubles(by)->fold(totals, terms);
+  } else if (terms->rows > 1) {
+    fold_rows(by, totals, *terms, TH_MANY_ROWS);
+  } else {
+    fold_rows(by, totals, *terms, 1);
+  }
+}
+
+TH_INLINE void add_rows(doubles *sums, rule by, th_terms terms, int64_t first, int rows) {
+  const th_terms row = row_of(by, &terms, first);
+  TH_EACH_VECTOR(terms.count,
+                 const th_vector sum = group_sum(by, (const char *)((const float *)row.a + at),
+                                                 (const char *)((const float *)row.b + at),
+                                                 terms.row_steps, rows, lanes);
+                 sums[at / HALF_LANES] += widened_half(sum, 0);
+                 sums[at / HALF_LANES + 1] += widened_half(sum, 1));
+}
+
+TH_INLINE void merge(rule by, th_scalar *totals, const th_terms *terms) {
+  if (terms->rows < SHORT_SUM || terms->count > MOST_COLUMNS) {
+    in_doubles(by)->merge(totals, terms);
+    return;
+  }
+  union {
+    doubles vectors[MOST_COLUMNS / HALF_LANES];
+    th_scalar each[MOST_COLUMNS];
+  } sums;
+  const size_t bytes = (size_t)(terms->count + TH_LANES - 1) / TH_LANES * 2 * sizeof(doubles);
+  memset(&sums, 0, bytes);
+  int64_t row = 0;
+  for (; row + GROUP <= terms->rows; row += GROUP) {
+    add_rows(sums.vectors, by, *terms, row, GROUP);
+  }
+  for (; row < terms->rows; row++) {
+    add_rows(sums.vectors, by, *terms, row, 1);
+  }
+  th_scalar again[MOST_COLUMNS];
+  bool repeated = false;
+  for (int64_t i = 0; i < terms->count; i++) {
+    const bool trusted = is_trusted(by, sums.each[i].real);
+    if (!trusted && !repeated) {
+      memset(again, 0, bytes);
+      in_doubles(by)->merge(again, terms);
+      repeated = true;
+    }
+    totals[i].real += trusted ? sums.each[i].real : again[i].real;
+  }
+}
+
+#define EACH_SUM(X) X(sum) X(dot) X(magnitude_sum) X(square_sum)
+#define SUM_LOOPS(name)                                                               \
+  static const rule rule_##name = {TH_REDUCTION_##name, TENSORS_##name, term_##name}; \
+  static void fold_##name(th_scalar *totals, const th_terms *terms) {                 \
+    fold(rule_##name, totals, terms);                                                 \
+  }                                                                                   \
+  static void merge_##name(th_scalar *totals, const th_terms *terms) {                \
+    merge(rule_##name, totals, terms);                                                \
+  }
+#define SUM_ENTRY(name) [TH_REDUCTION_##name] = {.fold = fold_##name, .merge = merge_##name},
+EACH_SUM(SUM_LOOPS)
+
+const th_reduction_loops TH_TABLE(th_float_sums, FLOAT)[TH_REDUCTION_COUNT] = {EACH_SUM(SUM_ENTRY)};
