@@ -1,220 +1,196 @@
----Works out how a table of numbers lies in delimited text.
-local numbers = require('torch.exchange.csv.numbers')
-local records = require('torch.exchange.csv.records')
+---Accounts for the lines above the first row: each is a title, a comment or the header.
+local T = require('torch.extend').library('torch.csv')
+local guards = require('torch.exchange.csv.guards')
+local header = require('torch.exchange.csv.header')
+local marks = require('torch.exchange.csv.marks')
+local sample = require('torch.exchange.csv.sample')
 
 ---@class torch.CsvLayout
 ---@field separator string
----@field decimal string
----@field skipped integer The lines above the data.
----@field rows integer
----@field first integer The first column that has anything in it.
----@field last integer
----@field header? string[]
+---@field comments integer What the parser makes of a line that starts with #.
+---@field offset integer Where the rows start.
+---@field width integer
+---@field names? string[]
 
-local layouts = {}
+local TITLE_OR_NOT = ' could be a title, the header or a row: give the option skip, the count of lines above the table, '
+  .. 'and header, true or false'
 
-local SEPARATORS, SAMPLE_ROWS, SAMPLE_BYTES = { '\t', ';', '|', ',', ' ' }, 200, 2 ^ 20
-
----@param cells string[]
----@return integer numeric, integer words Cells that are numbers, and those that are not even missing ones.
-local function census(cells)
-  local numeric, words = 0, 0
-  for _, cell in ipairs(cells) do
-    if numbers.isNumber(cell) then
-      numeric = numeric + 1
-    elseif not numbers.isMissing(cell) then
-      words = words + 1
-    end
+---Where there is text, a line such as `#ff0000,red` that is as wide as the table is no comment as yet.
+---@param source torch.CsvSource
+---@param start integer
+---@param layout torch.CsvLayout
+---@return torch.CsvRecord[]
+local function readTop(source, start, layout)
+  local function isSpaced(record)
+    return source:peek(record.offset, 2):find('^#[ #\r\n]') ~= nil
   end
-  return numeric, words
+  local unspaced = {}
+  local records = sample.read(source, start, layout.separator, function(record)
+    unspaced[#unspaced + 1] = not isSpaced(record) and record.offset or nil
+    return layout.comments ~= T.TH_CSV_ROW
+  end)
+  if not records[1] and unspaced[2] and source.transfer.options.comments == nil then
+    source:fail(unspaced[1], source.COMMENT_OR_NOT)
+  elseif layout.comments ~= T.TH_CSV_ASK or not unspaced[1] then
+    return records
+  end
+  local width = sample.width(records)
+  return sample.read(source, start, layout.separator, function(record)
+    return #record.cells ~= width or isSpaced(record)
+  end)
 end
 
----The one under which most rows are all numbers, and then most have a number among other cells.
----@param text string
----@param skipped integer
----@param preferred string? It wins a tie of the first kind.
----@return string
-local function guessSeparator(text, skipped, preferred)
-  local start = records.startAfter(text, skipped)
-  local sample, best, bestScore =
-    text:sub(start, text:find('\n', start + SAMPLE_BYTES, true)), ',', 0
-  for _, separator in ipairs(SEPARATORS) do
-    local nextRow, score = records.rows(sample, separator, 0), 0
-    for _ = 1, SAMPLE_ROWS do
-      local cells = nextRow() or {}
-      local numeric, words = census(cells)
-      local isSplit = separator == preferred or (#cells > 1 and separator ~= ' ')
-      score = score
-        + (numeric > 0 and (words == 0 and SAMPLE_ROWS or 0) + (isSplit and 1 or 0) or 0)
-    end
-    if score > bestScore then
-      best, bestScore = separator, score
+---Gives a test for whether a record has the shape of a title, and not of the table.
+---@param records torch.CsvRecord[]
+---@return fun(record: torch.CsvRecord): boolean
+local function titleShape(records)
+  local width, first, last = sample.width(records), math.huge, 0
+  for _, record in ipairs(records) do
+    if #record.cells == width and record.filled > 1 then
+      first, last = math.min(first, record.first), math.max(last, record.last)
     end
   end
-  return best
+  return function(record)
+    local isLone = record.filled == 1 and record.first <= first and first < last
+    return isLone
+      or (#record.cells ~= width and record.last ~= last and last > 0)
+      or (width == 1 and record.last > 1)
+  end
 end
 
----@class torch.CsvRow
----@field cells string[]
----@field line integer
----@field filled integer
----@field isText boolean
-
----@param nextRow function
----@return torch.CsvRow[] above, torch.CsvRow? numeric The first row with no word in it.
-local function readTop(nextRow)
-  local above = {}
-  for cells, line, filled in nextRow do
-    local numeric, words = census(cells)
-    local isText = numeric == 0 or cells[1]:find('^#%s') or cells[1] == '#'
-    local row = { cells = cells, line = line, filled = filled, isText = isText }
-    if words == 0 then
-      return above, row
-    elseif #above == SAMPLE_ROWS then
+---Titles start with a word. They have another shape than the table, or else a gap lies between them
+---and a header.
+---@param records torch.CsvRecord[]
+---@return integer count
+local function countTitles(records)
+  local isTitle, count = titleShape(records), 0
+  local function isHeader(at)
+    return header.isEvident(records[at], records[at + 1]) and not isTitle(records[at])
+  end
+  for i, record in ipairs(records) do
+    local below = records[i + 1]
+    if not below or record.kinds[record.first] ~= 'word' or isHeader(i) then
       break
     end
-    above[#above + 1] = row
+    local isNext, isApart = count == i - 1, below.followsGap and isHeader(i + 1)
+    if isNext and (isTitle(record) or isApart and record.filled < below.filled) then
+      count = i
+    elseif isApart and header.isSecond(below, records[i + 2]) then
+      return i
+    end
   end
-  return above, nil
+  return count
 end
 
----Rows of text above the data are titles, but for a header that is as wide as the data.
----@param transfer torch.Transfer
----@param above torch.CsvRow[]
----@param width integer
----@return integer? header, integer firstData Positions in `above`.
-local function findHeader(transfer, above, width)
-  local header, firstData = nil, #above + 1
-  for i, row in ipairs(above) do
-    if row.isText and row.filled >= width then
-      if header == i - 1 and width > 1 and above[header].line == row.line - 1 then
-        if above[header].filled == row.filled and not row.cells[1]:find('^#') then
-          transfer:fail(
-            'lines %d and %d could each be the header: give the option skip, the lines above it',
-            row.line - 1,
-            row.line
-          )
-        end
-      end
-      header, firstData = i, #above + 1
-    elseif not row.isText and (header or row.filled >= width) then
-      -- It is data with a word in it, unless a header follows and so makes it a title.
-      firstData = math.min(firstData, i)
-      if header then
-        break
-      end
-    end
+---A title that could be a header or a short row must be set off by a gap, or by a header below it.
+---@param source torch.CsvSource
+---@param records torch.CsvRecord[]
+---@param count integer
+---@return integer count
+local function settleTitles(source, records, count)
+  local title, record = records[count], records[count + 1]
+  if not title or record.followsGap or header.isEvident(record, records[count + 2]) then
+    return count
   end
-  return header, firstData
-end
-
----@param transfer torch.Transfer
----@param text string
----@param layout torch.CsvLayout
-local function findData(transfer, text, layout)
-  local nextRow, wanted =
-    records.rows(text, layout.separator, layout.skipped), transfer.options.header
-  if wanted then
-    layout.header = nextRow()
-    local cells, line = nextRow()
-    layout.skipped = cells and line - 1 or math.huge
-    return
-  elseif wanted == false then
-    return
+  local isAboveWords = title.filled == 1 and record.words > 2 and record.numbers == 0
+  if title.last > #record.cells and title.filled > 1 then
+    return count - 1 -- It is a header, above rows that leave out their last cells.
+  elseif #title.cells > 1 and not isAboveWords then
+    source:fail(title.offset, TITLE_OR_NOT)
   end
-  local above, numeric = readTop(nextRow)
-  local model = numeric or above[#above]
-  local header, firstData = findHeader(transfer, above, model and model.filled or 0)
-  local start, title = above[firstData] or numeric, above[#above]
-  if not numeric and not start and header and header < #above then
-    start = above[header + 1]
-  end
-  layout.header = header and above[header].cells
-  layout.skipped = start and start.line - 1 or math.huge
-  local mayBeOneColumn = not transfer.options.separator
-    and not transfer.options.decimal
-    and layout.separator == ','
-    and numeric
-    and #numeric.cells == 2
-  if mayBeOneColumn and title and #title.cells == 1 and title.line == layout.skipped then
-    if not text:find('[.]%d') then
-      transfer:fail(
-        "line %d could be two columns, or one with a decimal comma: give the option separator, ',' or ';'",
-        title.line + 1
-      )
-    end
-  end
-end
-
----Counts the rows and columns, and finds the decimal mark.
----@param transfer torch.Transfer
----@param text string
----@param layout torch.CsvLayout
-function layouts.measure(transfer, text, layout)
-  local decimal, width, doubt = transfer.options.decimal, layout.header and #layout.header, nil
-  for cells, line, filled in records.rows(text, layout.separator, layout.skipped) do
-    width = width or #cells
-    if filled > width then
-      transfer:fail('line %d: expected %d cells, got %d', line, width, filled)
-    end
-    layout.rows, layout.last = layout.rows + 1, math.max(layout.last, filled)
-    for column = 1, filled do
-      local cell = cells[column]
-      layout.first = cell ~= '' and math.min(layout.first, column) or layout.first
-      local mark = not decimal and numbers.markOf(cell)
-      decimal = decimal or mark ~= 'either' and mark
-      -- Where semicolons separate, 1.234 is as often a thousand as it is one.
-      if mark == 'either' and not doubt and (cell:find(',') or layout.separator == ';') then
-        doubt = ('line %d, column %d: %q'):format(line, column, cell)
-      end
-    end
-  end
-  if doubt and not decimal then
-    transfer:fail(
-      "%s could be in thousands or have a fraction: give the option decimal, '.' or ','",
-      doubt
+  local options, both = source.transfer.options, table.concat(record.cells, ',')
+  if
+    not (options.separator or options.decimal)
+    and both:find('^%-?%d+,%d+$')
+    and source:peek(record.offset, #both) == both
+  then
+    source:fail(
+      record.offset,
+      " could be two columns, or one with a decimal comma: give the option separator, ',' or ';'"
     )
   end
-  layout.decimal = decimal or '.'
-  for column, name in ipairs(layout.header or {}) do
-    if name ~= '' then
-      layout.first, layout.last = math.min(layout.first, column), math.max(layout.last, column)
-    end
-  end
+  return count
 end
 
----Finds the separator, the header and the first line of data.
----@param transfer torch.Transfer
----@param text string
+---The comment above a row, if it has a name for each column, as numpy.savetxt writes a header.
+---@param record torch.CsvRecord
+---@param separator string
+---@return string[]?
+local function namesInComment(record, separator)
+  local cells = record.comment and record.comment.numbers == 0 and record.comment.cells or {}
+  if separator == ' ' and cells[1] == '#' then
+    table.remove(cells, 1)
+  end
+  cells[1] = cells[1] and cells[1]:gsub('^#%s+', '')
+  return #cells == #record.cells and cells or nil
+end
+
+---@param source torch.CsvSource
+---@param records torch.CsvRecord[]
+---@param at integer
+---@param isCommented boolean Whether a comment has the names.
+---@return boolean
+local function isHeaderAt(source, records, at, isCommented)
+  local options, record = source.transfer.options, records[at]
+  if options.header ~= nil then
+    return options.header and not (isCommented and record.words == 0)
+  end
+  local verdict = header.judge(records, at)
+  if isCommented and verdict ~= 'header' then
+    return false
+  elseif
+    verdict == 'mixed'
+    and type(options.columns) == 'table'
+    and type(options.columns[1]) == 'string'
+  then
+    return true
+  elseif verdict == 'counting' or (verdict == 'mixed' and options.columns) then
+    source:fail(
+      record.offset,
+      ' could be the header or a row: give the option header, true or false'
+    )
+  elseif verdict == 'header' and header.isSecond(records[at + 1], records[at + 2]) then
+    source:fail(
+      record.offset,
+      ' and the next could each be the header: give the option skip, the count of lines above the header, '
+        .. 'and header = true'
+    )
+  end
+  return verdict == 'header'
+end
+
+---@param source torch.CsvSource
 ---@return torch.CsvLayout
-function layouts.find(transfer, text)
+return function(source)
+  local transfer = source.transfer
   local options = transfer.options
   -- Excel reads the separator from a first line such as sep=;
-  local stated = text:match('^"?sep=(.)"?\n')
+  local stated = source:peek(0, 8):match('^sep=([%p\t ])[\r\n]')
   local skipped = options.skip or stated and 1 or 0
-  local separator = options.separator
-    or stated
-    or guessSeparator(text, skipped, options.format == 'tsv' and '\t' or nil)
-  transfer:expect(separator:find('^[^%w"\n%z]$'), 'one sign as the separator', separator)
-  transfer:expect(
-    (options.decimal or '.'):find('^[.,]$'),
-    "'.' or ',' as the decimal",
-    options.decimal
-  )
   transfer:expect(skipped >= 0 and skipped % 1 == 0, 'a count of lines to skip', skipped)
+  local start = source:after(skipped)
   local layout = {
-    separator = separator,
-    decimal = options.decimal or '.',
-    skipped = skipped,
-    rows = 0,
-    first = 2 ^ 31,
-    last = 0,
+    separator = marks(transfer)
+      or stated
+      or sample.separator(source, start, options.format == 'tsv' and '\t' or nil),
+    comments = options.comments == false and T.TH_CSV_ROW
+      or options.comments == nil and options.columns and T.TH_CSV_ASK
+      or T.TH_CSV_COMMENT,
+    offset = start,
+    width = 0,
   }
-  findData(transfer, text, layout)
-  if separator == ' ' and layout.header and layout.header[1] == '#' then
-    table.remove(layout.header, 1)
+  local records = readTop(source, start, layout)
+  local titles = options.header == nil and settleTitles(source, records, countTitles(records)) or 0
+  local first = records[titles + 1]
+  if not first then
+    return layout
+  end
+  local commented = options.header ~= false and namesInComment(first, layout.separator) or nil
+  local hasHeader = isHeaderAt(source, records, titles + 1, commented ~= nil)
+  layout.names, layout.width = hasHeader and first.cells or commented, #first.cells
+  layout.offset = hasHeader and first.after or titles > 0 and first.offset or start
+  for i, name in ipairs(layout.names or {}) do
+    layout.names[i] = guards.remove({ name })[1]
   end
   return layout
 end
-
-return layouts
