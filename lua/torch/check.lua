@@ -1,12 +1,13 @@
----Checks for functions that are written in plain Lua and have one signature.
+---The error for a value that has the right kind, but fails some further condition.
 local errors = require('torch.binding.errors')
+local signature = require('torch.binding.signature')
 local types = require('torch.binding.types')
 
 local check = {}
 
 ---@generic T
 ---@param holds any
----@param name string The public function.
+---@param name any The public function, or an object whose class is to be named.
 ---@param argument string
 ---@param expected string
 ---@param value T
@@ -18,18 +19,13 @@ function check.that(holds, name, argument, expected, value)
   return value
 end
 
----@param kind type
----@return fun(name: string, argument: string, value: any): any
-local function ofType(kind)
-  local expected = 'a ' .. kind
-  return function(name, argument, value)
-    return check.that(type(value) == kind, name, argument, expected, value)
-  end
+---Checks a value that is no argument of a declared function, such as a field.
+---@param name any The function, or an object whose class is to be named.
+---@param parameter string Such as "rate: number" or "[rate: number = 1]".
+---@param value any
+---@return any value With its default filled in.
+function check.value(name, parameter, value)
+  return signature.bind(name, signature.parse(parameter), { value })[1]
 end
-
-check.number = ofType('number')
-check.string = ofType('string')
-check.table = ofType('table')
-check.callback = ofType('function')
 
 return check

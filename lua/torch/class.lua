@@ -4,7 +4,8 @@ local classes = require('torch.binding.classes')
 local declare = require('torch.binding.declare')
 local errors = require('torch.binding.errors')
 local ffi = require('ffi')
-local p = require('torch.binding.parameters')
+local scopes = require('torch.binding.scopes')
+local settings = require('torch.tools.settings')
 local torch = require('torch.public')
 local types = require('torch.binding.types')
 
@@ -19,6 +20,23 @@ local function classNamed(caller, argument, name)
   return classes.byName[name]
 end
 
+---The names of the classes that `torch.class` has made.
+---@type table<string, true>
+local ordinary = {}
+
+---At the prompt, a script's class can be defined again.
+---@param name string
+---@param parent? torch.Class
+---@return boolean
+local function mayRedefine(name, parent)
+  local class = classes.byName[name]
+  while parent and not rawequal(parent, class) do
+    parent = getmetatable(parent)
+  end
+  local isOurs = classes.builtIn[class] or name:find('^torch%.')
+  return settings.redefinesClasses and ordinary[name] and not isOurs and not parent
+end
+
 ---@param caller string
 ---@param name string
 ---@param parentName? string
@@ -27,8 +45,9 @@ end
 ---@param factory? function
 ---@return torch.Class, torch.Class?
 local function define(caller, name, parentName, module, new, factory)
-  check.that(not classes.byName[name], caller, 'name', 'one that no class has yet', name)
   local parent = parentName and classNamed(caller, 'parent', parentName)
+  local isFree = not classes.byName[name] or mayRedefine(name, parent)
+  check.that(isFree, caller, 'name', 'one that no class has yet', name)
   if not module then
     module = _G
     for part in name:gmatch('([^.]*)%.') do
@@ -46,7 +65,9 @@ end
 local function defineWithInit(name, parentName, module)
   local class, parent
   local function factory()
-    return setmetatable({}, class)
+    local instance = setmetatable({}, class)
+    scopes.use(instance)
+    return instance
   end
   class, parent = define('torch.class', name, parentName, module, function(...)
     local instance = factory()
@@ -56,6 +77,7 @@ local function defineWithInit(name, parentName, module)
     end
     return instance
   end, factory)
+  ordinary[name] = true
   return class, parent
 end
 
@@ -65,9 +87,7 @@ declare.func('class', {
     .. '`__add__`, `__call__`, `__index__` and `__tostring__`.',
   lenient = true,
   {
-    p.string('name'),
-    p.optional(p.string('parent')),
-    p.optional(p.table('module')),
+    'name: string, [parent: string], [module: table]',
     run = defineWithInit,
   },
 })
@@ -76,12 +96,7 @@ declare.func('newmetatable', {
   doc = 'Defines a class from its own constructor and factory, and returns it.',
   lenient = true,
   {
-    p.string('name'),
-    p.optional(p.string('parent')),
-    p.optional(p.callback('constructor')),
-    p.optional(p.callback('destructor')),
-    p.optional(p.callback('factory')),
-    p.optional(p.table('module')),
+    'name: string, [parent: string], [constructor: function], [destructor: function], [factory: function], [module: table]',
     run = function(name, parent, constructor, destructor, factory, module)
       local class = define('torch.newmetatable', name, parent, module, constructor, factory)
       rawset(class, '__gc', destructor)
@@ -94,9 +109,7 @@ declare.func('metatype', {
   doc = 'Gives a class name to a plain metatable, and to the values of an FFI type if one is named.',
   lenient = true,
   {
-    p.string('name'),
-    p.table('metatable'),
-    p.optional(p.string('ctype')),
+    'name: string, metatable: table, [ctype: string]',
     run = function(name, metatable, ctype)
       local known = classes.byName[name] or metatable
       local unique = rawequal(known, metatable) and (classes.names[metatable] or name) == name
@@ -118,7 +131,7 @@ for name, entry in pairs({
     doc = entry[1],
     lenient = true,
     {
-      p.string('name'),
+      'name: string',
       run = function(className)
         local class = classes.byName[className]
         if class and entry[2] then
@@ -134,8 +147,7 @@ declare.func('setmetatable', {
   doc = 'Makes a table an instance of the class of that name, and returns it.',
   lenient = true,
   {
-    p.table('object'),
-    p.string('name'),
+    'object: table, name: string',
     run = function(object, name)
       return setmetatable(object, classNamed('torch.setmetatable', 'name', name))
     end,
@@ -146,7 +158,7 @@ declare.func('setmetatable', {
 ---@param doc string
 ---@param answer fun(value: any): any
 local function declareQuestion(name, doc, answer)
-  declare.func(name, { doc = doc, lenient = true, { p.optional(p.value('value')), run = answer } })
+  declare.func(name, { doc = doc, lenient = true, { '[value: any]', run = answer, query = true } })
 end
 
 declareQuestion('typename', "The name of the value's class, or nil.", classes.nameOf)
@@ -186,8 +198,7 @@ declare.func('isTypeOf', {
   doc = "Whether the value's class or one of its parents has that name, matches that Lua pattern, "
     .. 'or has that constructor.',
   {
-    p.value('value'),
-    p.string('pattern'),
+    'value: any, pattern: string',
     run = function(value, pattern)
       return descendsFrom(value, function(name)
         -- A plain name must match in full. What matched differs from it only if it is a pattern.
@@ -197,8 +208,7 @@ declare.func('isTypeOf', {
     end,
   },
   {
-    p.value('value'),
-    p.table('constructor'),
+    'value: any, constructor: table',
     run = function(value, constructor)
       return descendsFrom(value, function(name)
         return name == constructor.__typename
@@ -211,7 +221,7 @@ declare.func('setdefaulttensortype', {
   doc = 'Chooses what `torch.Tensor` and `torch.Storage` are, and what functions without a tensor make.',
   lenient = true,
   {
-    p.string('name'),
+    'name: string',
     run = function(name)
       local element = types.named(name)
       if not element then
@@ -232,6 +242,7 @@ declare.func('getdefaulttensortype', {
   doc = 'The name of the default tensor class: `torch.DoubleTensor` at first.',
   lenient = true,
   {
+    '',
     run = function()
       return types.default.tensorClass.__typename
     end,

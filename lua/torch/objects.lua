@@ -4,7 +4,6 @@ local check = require('torch.check')
 local classes = require('torch.binding.classes')
 local declare = require('torch.binding.declare')
 local ffi = require('ffi')
-local p = require('torch.binding.parameters')
 local types = require('torch.binding.types')
 
 local objects = {}
@@ -44,11 +43,18 @@ types.each(function(element)
   end
 end)
 
+for _, kind in ipairs({ 'Tensor', 'Storage' }) do
+  local retain, free = kind .. ':retain', kind .. ':free'
+  declare.describe(retain, 'Adds a reference, for `torch.pushudata` to take over.', retain .. '()')
+  local doc = 'Undoes a `retain`. If there was none, it lets go of the elements at once.'
+  declare.describe(free, doc, free .. '()')
+end
+
 declare.func('pointer', {
   doc = 'A number that identifies an object. It is the same for every userdata of one storage.',
   lenient = true,
   {
-    p.value('object'),
+    'object: any',
     run = function(object)
       local address = objects.address(object)
       check.that(address, 'torch.pointer', 'object', 'a value with an identity', object)
@@ -60,7 +66,7 @@ declare.func('pointer', {
 declare.func('isequal', {
   doc = 'Whether two values are one object.',
   lenient = true,
-  { p.value('a'), p.value('b'), run = same },
+  { 'a: any, b: any', run = same },
 })
 
 declare.func('pushudata', {
@@ -68,8 +74,7 @@ declare.func('pushudata', {
     .. 'given as `torch.pointer(x)`, or any given as an FFI pointer. `x:free()` undoes a `retain`, '
     .. 'and otherwise empties `x`.',
   {
-    p.value('pointer'),
-    p.string('name'),
+    'pointer: any, name: string',
     run = function(pointer, name)
       local class = classes.byName[name]
       local known = types.tensors[class] or types.storages[class] or class == types.allocatorClass
@@ -83,18 +88,11 @@ declare.func('pushudata', {
   },
 })
 
-local holder = {
-  name = 'object',
-  text = 'userdata|function',
-  test = "(type($a) == 'userdata' or $k == 'function')",
-}
-
 declare.func('setenv', {
   doc = 'Attaches a table to a userdata, or sets the environment of a function.',
   lenient = true,
   {
-    holder,
-    p.table('environment'),
+    'object: userdata|function, environment: table',
     run = function(object, environment)
       debug.setfenv(object, environment)
     end,
@@ -104,7 +102,7 @@ declare.func('setenv', {
 declare.func('getenv', {
   doc = 'The table that `torch.setenv` attached.',
   lenient = true,
-  { holder, run = debug.getfenv },
+  { 'object: userdata|function', run = debug.getfenv },
 })
 
 return objects

@@ -225,8 +225,42 @@ describe('linear algebra:', function()
     assert.close({ { 0.3, -0.2, 2 }, { -0.1, 0.4, 4 }, { 9, 9, 9 } }, whole)
   end)
 
-  it('a contiguous result comes back column-major', function()
-    assert.same({ 1, 2 }, torch.inverse(torch.zeros(2, 2), torch.eye(2)):stride():totable())
+  it('a new result is column-major, and a slice of a batch keeps its layout', function()
+    local batch, a = torch.zeros(2, 2, 2), torch.Tensor({ { 4, 2 }, { 1, 3 } })
+    assert.same({ 1, 2 }, torch.inverse(a):stride():totable())
+    torch.inverse(batch[2], a)
+    assert.close({ { 0.3, -0.2 }, { -0.1, 0.4 } }, batch[2])
+  end)
+
+  it('potrf refuses NaN and infinity in the triangle that it reads', function()
+    assert.raises('positive definite', torch.potrf, torch.Tensor({ { 4, 0 / 0 }, { 2, 10 } }))
+    assert.raises('positive definite', torch.potrf, torch.Tensor({ { 4, 2 }, { 2, 1 / 0 } }))
+    assert.close({ { 2, 1 }, { 0, 3 } }, torch.potrf(torch.Tensor({ { 4, 2 }, { 0 / 0, 10 } })))
+  end)
+
+  it('gels refuses columns that depend on each other, whatever their units', function()
+    for _, kind in ipairs({ 'torch.FloatTensor', 'torch.DoubleTensor' }) do
+      for _, rows in ipairs({ 5, 40, 3000 }) do
+        local position = torch.range(1, rows)
+        local start, years = position % 17 + 1990, position % 3
+        local spans = torch.stack({ start, start + years, years }, 2):type(kind)
+        local classes =
+          torch.stack({ position * 0 + 1, position % 2, 1 - position % 2 }, 2):type(kind)
+        local b = position:type(kind)
+        assert.raises('full rank', torch.gels, b, spans)
+        assert.raises('full rank', torch.gels, b, classes)
+        assert.raises('full rank', torch.gels, b:sub(1, 3), classes:t())
+        local scaled = torch.stack({ position * 1e-12, years * 1e12 }, 2):type(kind)
+        assert.close(1, torch.gels(b, scaled)[1][1] / 1e12, 1e-4)
+      end
+    end
+  end)
+
+  it('a workspace past 32 bits is refused before anything is copied', function()
+    local one = torch.ones(1, 1)
+    assert.raises('workspace', torch.svd, one:expand(27000, 27000))
+    assert.raises('workspace', torch.symeig, one:expand(33000, 33000), 'V')
+    assert.raises('workspace', torch.qr, one:expand(2, 2 ^ 26))
   end)
 
   it('products take operands whose rows overlap or repeat', function()

@@ -98,18 +98,37 @@ describe('loading', function()
     refused('fields of its own', ascii(3, 1, 1) .. instance(2) .. ascii(0) .. instance(3))
   end)
 
-  it('goes 10,000 levels deep, and no deeper', function()
-    local copy = torch.deserialize(torch.serialize(nested(9999)))
-    for _ = 1, 9999 do
+  it('goes far deeper than a Lua stack, and keeps the path in an error short', function()
+    local copy = torch.deserialize(torch.serialize(nested(30000)))
+    for _ = 2, 30000 do
       copy = copy[1]
     end
-    assert.equal('core', copy)
-    assert.raises('at most 10000 levels', torch.serialize, nested(10000))
-    local levels = {}
-    for id = 1, 20000 do
-      levels[id] = ascii(3, id, 1, 1, 1)
+    assert.same({ 'core' }, copy)
+    local deep = { io.stdout }
+    for _ = 1, 1000 do
+      deep = { deep }
     end
-    refused('at most 10000 levels', table.concat(levels))
+    assert.matches('userdata at <%?>[.1]+%.%.%.[.1]+$', select(2, pcall(torch.serialize, deep)))
+  end)
+
+  it('stops at the limit of nesting', function()
+    local format = require('torch.file.format')
+    local limit, bytes = format.MAX_DEPTH, torch.serialize(nested(600), 'ascii')
+    finally(function()
+      format.MAX_DEPTH = limit
+    end)
+    format.MAX_DEPTH = 500
+    refused('at most 500 levels', bytes)
+    assert.raises('at most 500 levels', torch.serialize, nested(600))
+  end)
+
+  it('refuses a file of zeros, but opens a saved nil', function()
+    system.inFolder(function(folder)
+      system.write(folder .. '/blank', ('\0'):rep(4096))
+      assert.raises('got zeros', torch.load, folder .. '/blank')
+      system.write(folder .. '/nil', torch.serialize(nil))
+      assert.is_nil(torch.load(folder .. '/nil'))
+    end)
   end)
 
   it('passes over spaces at the ends of lines', function()
@@ -203,6 +222,49 @@ describe('saving', function()
       local code = ('print(pcall(torch.save, %q, torch.ones(100)))'):format(path)
       assert.matches('^false.*cannot write', system.lua(code, "trap '' XFSZ; ulimit -f 1;"))
     end)
+  end)
+
+  it('keeps the earlier file when the object is nil', function()
+    assertKeepsOldFile(function(path)
+      assert.raises('expected a value to save', torch.save, path)
+    end)
+  end)
+
+  it('leaves nothing behind when it is killed', function()
+    assertKeepsOldFile(function(path)
+      local code = [[local Fatal = torch.class('Fatal')
+        function Fatal:write(file) file:writeObject(torch.ones(1e4)) os.execute('kill -9 $PPID') end
+        torch.save(%q, Fatal.new())]]
+      local command = ('%s -l torch -e %s'):format(system.luajit, system.quote(code:format(path)))
+      assert.equal(137, select(2, system.try(command)))
+    end)
+  end)
+
+  it("removes an abandoned temporary file, and spares a live writer's", function()
+    system.inFolder(function(folder)
+      local stem = folder .. '/.af63dc4c8601ec8c-' -- The hash of the name 'a'.
+      system.write(stem .. '1.part', 'abandoned')
+      local code = ('torch.save(%q, 1)'):format(folder .. '/a')
+      system.lua(code, ('flock %s0.part env'):format(stem))
+      assert.same({ true, false }, { paths.filep(stem .. '0.part'), paths.filep(stem .. '1.part') })
+      assert.equal(1, torch.load(folder .. '/a'))
+    end)
+  end)
+
+  it('writes to an inherited descriptor, in order with the other output', function()
+    system.inFolder(function(folder)
+      local code = [[io.write('a') torch.save('/dev/stdout', 5, 'ascii') io.write('b')
+        local file = torch.DiskFile('/dev/fd/1', 'w') file:writeString('c') file:close()]]
+      local command = '{ echo first; %s -l torch -e %s; echo last; } >%s/out'
+      system.run(command:format(system.luajit, system.quote(code), folder))
+      assert.equal('first\na1\n5\nbclast\n', system.read(folder .. '/out'))
+    end)
+  end)
+
+  it('refuses a cycle when references are off', function()
+    local loop = {}
+    loop.self = loop
+    assert.raises('cycle at <?>.self', torch.serialize, loop, 'binary', false)
   end)
 
   it('writes a device in place, and reports its failure', function()

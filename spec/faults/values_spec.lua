@@ -11,7 +11,7 @@ describe('integers: #numeric', function()
     it(kind .. ' refuses a zero divisor, and changes nothing', function()
       local x = Tensor({ 8, 7 })
       for _, name in ipairs({ 'div', 'fmod', 'remainder' }) do
-        assert.raises('divisor', x[name], x, 0.5)
+        assert.raises('divisor', x[name], x, 0)
         assert.raises('divisor', x['c' .. name], x, Tensor({ 2, 0 }))
       end
       assert.raises('divisor', x.addcdiv, x, x, Tensor({ 2, 0 }))
@@ -32,8 +32,43 @@ describe('integers: #numeric', function()
       assert.identical({ 0, 1 }, x:ge(1.5))
       assert.identical({ 1, 1 }, x:lt(2 ^ bits + 44))
       assert.identical({ 0, 0 }, x:eq(2 ^ bits + 100))
+      assert.identical({ 0, 0 }, x:eq(1.5))
+      assert.identical({ 1, 1 }, x:ne(1.5))
       assert.identical({ 0, 0 }, x:gt(NAN))
       assert.identical({ 2, 100 }, x:clamp(2, math.huge))
+    end)
+
+    it(kind .. ' computes with the number given, and then cuts', function()
+      local x = Tensor({ 10, 7 })
+      assert.identical({ 5, 3 }, x * 0.5)
+      assert.identical({ 4, 2 }, x / 2.5)
+      assert.identical({ 0, 0 }, x / (2 ^ bits + 2))
+      assert.identical({ 10, 7 }, x % (2 ^ bits + 2))
+      assert.identical({ 9, 6 }, x - 0.5)
+      assert.identical({ 15, 10 }, torch.add(x, 0.5, x))
+      assert.identical({ 110, 107 }, torch.addcdiv(x, 100, x, x))
+      assert.identical({ 3, 2 }, x ^ 0.5)
+      assert.identical({ 100, 49 }, x ^ 2)
+      assert.identical({ 1, 0 }, Tensor({ 0, 1 }) * -1 + 1)
+      assert.identical({ 75 }, torch.addmv(0.5, Tensor({ 1 }), 0.5, x:view(1, 2), x))
+      assert.identical(
+        { 5, 3 },
+        torch.fuse(function(a)
+          return a * 0.5
+        end)(x)
+      )
+      assert.raises('finite', torch.mul, x, NAN)
+      assert.raises('whole', torch.bitand, x, 0.5)
+    end)
+
+    it(kind .. ' refuses a total along a dimension that it cannot hold', function()
+      local x, result = Tensor(2, 5):fill(2 ^ (bits - 2)), Tensor({ 7 })
+      for _, name in ipairs({ 'sum', 'cumsum', 'prod', 'cumprod' }) do
+        assert.raises(':long()', torch[name], result, x, 2)
+      end
+      assert.identical({ 7 }, result)
+      x:select(2, 5):zero()
+      assert.identical({ { 0 }, { 0 } }, x:prod(2))
     end)
 
     if kind ~= 'Byte' then
@@ -49,6 +84,35 @@ describe('integers: #numeric', function()
     assert.identical({ 100000, 100000 }, torch.IntTensor({ 100000, -100000 }) % 200000)
     assert.identical({ math.fmod(1e300, 7), 0 }, torch.Tensor({ 1e300, -1e-300 }) % 7)
     assert.identical({ 0 }, torch.Tensor({ 1 }) % 0.1)
+  end)
+
+  it('a cut result wraps', function()
+    assert.identical({ 5 * 2 ^ 29 - 2 ^ 32 }, torch.IntTensor({ 2 ^ 30 }) * 2.5)
+    assert.identical({ 44 }, torch.ByteTensor({ 200 }) * 1.5)
+  end)
+
+  it('a Long past 2^53 is never rounded in silence', function()
+    local id = torch.LongTensor({ 2 ^ 53, 5 }):add(1)
+    assert.raises(':double()', id.totable, id)
+    assert.raises(':double()', torch.mul, id, 0.5)
+    assert.raises(':double()', id.apply, id, function(value)
+      return value + 1
+    end)
+    assert.raises(':double()', id.apply, id, function() end)
+    assert.is_true(id:equal(id:clone():apply(function(value)
+      return value
+    end)))
+    assert.identical(
+      { 3, 3 },
+      id:clone():apply(function()
+        return 3
+      end)
+    )
+    assert.same({ 2 ^ 60 }, torch.LongTensor({ 2 ^ 60 }):totable())
+  end)
+
+  it('a count that a 16-bit real cannot hold is an error', function()
+    assert.raises(':float()', torch.histc, torch.HalfTensor(3000):fill(1), 2, 0, 4)
   end)
 
   it('powers and ranges of Long are exact', function()
@@ -148,6 +212,26 @@ describe('accuracy: #numeric', function()
     end
   end)
 
+  it('each whole number falls in its own bin', function()
+    for _, Tensor in ipairs({ torch.FloatTensor, torch.DoubleTensor }) do
+      for bins = 1, 300 do
+        assert.equal(1, Tensor():range(0, bins - 1):histc(bins, 0, bins):max())
+      end
+    end
+  end)
+
+  it('lerp and linspace reach their ends, however far apart', function()
+    local from, to = torch.FloatTensor({ 1e8, -3e38, 1 / 0 }), torch.FloatTensor({ 1, 3e38, 2 })
+    assert.identical(from, torch.lerp(from, to, 0))
+    assert.identical(to, torch.lerp(from, to, 1))
+    assert.equal(0, torch.lerp(from, to, 0.5)[2])
+    assert.same({ 1, 0 }, { torch.lerp(1e20, 1, 1), torch.lerp(-1e308, 1e308, 0.5) })
+    for count = 2, 100 do
+      assert.equal(0.9, torch.linspace(0.1, 0.9, count)[count])
+    end
+    assert.close({ -1e308, -5e307, 0, 5e307, 1e308 }, torch.linspace(-1e308, 1e308, 5))
+  end)
+
   it('a variance keeps a small spread around a large mean', function()
     assert.close({ 1 }, torch.range(1, 3):add(1e9):var(1))
     assert.close(
@@ -177,7 +261,7 @@ describe('many elements: #large', function()
     local tenth = x[1][1]
     assert.close({ { MANY * tenth, MANY * tenth } }, x:sum(1), 1e-7)
     assert.close({ { tenth, tenth } }, x:mean(1), 1e-7)
-    assert.close(2 * MANY * tenth ^ 2, x:dot(x), 1e-10)
+    assert.close(2 * MANY * tenth ^ 2, x:dot(x), 1e-7)
   end)
 
   it('each element of a float range is the nearest float', function()

@@ -61,7 +61,7 @@ end
 
 describe('torch.fuse #numeric', function()
   it(
-    'gives the bits of the plain function, and traces it once',
+    'gives the bits of the plain function, and runs it once a call',
     property(function(draw)
       local body, calls = drawBody(draw)
       local fused, kind = torch.fuse(body), draw:kind()
@@ -76,7 +76,7 @@ describe('torch.fuse #numeric', function()
           draw:number(-3, 3)
         )
       end
-      assert.equal(3 + 1, calls())
+      assert.equal(3 + 3, calls())
     end, 150)
   )
 
@@ -133,7 +133,7 @@ describe('torch.fuse #numeric', function()
     assert.same({ 5, 5, 4, 9, 9 }, { x:min(), x:max(), y:max(), z:min(), z:max() })
   end)
 
-  it('traces again where the value of a number matters', function()
+  it('follows the values of numbers', function()
     local fused = torch.fuse(function(x, s, doubles)
       return s == 0 and x * 7 or x * math.sqrt(s) * (doubles and 2 or 1), s + 1
     end)
@@ -161,6 +161,27 @@ describe('torch.fuse #numeric', function()
     end
   )
 
+  it('follows upvalues, fields and sizes as they change', function()
+    local rate, config = 1, { scale = 1 }
+    local fused = torch.fuse(function(x)
+      local scaled = x * rate * config.scale
+      return scaled / scaled:size(1) + x:size(1)
+    end)
+    assert.identical({ 2 }, fused(torch.ones(1)))
+    rate, config.scale = 2, 3
+    assert.identical({ 5, 5 }, fused(torch.ones(2)))
+  end)
+
+  it('fills an empty tensor of the caller, and gives tensors in tables', function()
+    local buffer = torch.Tensor()
+    local list = torch.fuse(function(x)
+      buffer:add(x * 2, 1)
+      return { x * 3 }
+    end)(torch.ones(2))
+    assert.identical({ 3, 3 }, buffer)
+    assert.identical({ 3, 3 }, list[1])
+  end)
+
   it('raises what the plain function raises', function()
     local divide = torch.fuse(torch.cdiv)
     assert.raises(
@@ -179,9 +200,8 @@ describe('torch.fuse #numeric', function()
       ['Tensor:sum'] = function(x) return x:sum() end,
       ['torch.mm'] = function(x) return torch.mm(x, x) end,
       ['torch.cat'] = function(x) return torch.cat(x, x) end,
-      ['Tensor:size'] = function(x) return x * x:size(1) end,
-      ['the matrix product'] = function(x) return x * x end,
-      ['indexing'] = function(x) return x[1] end,
+      ['Tensor:__mul__'] = function(x) return x * x end,
+      ['Tensor[]'] = function(x) return x[1] end,
       ['Tensor:uniform'] = function(x) return x:uniform() end,
     }) do
       assert.raises('torch.fuse: expected only element-wise operations, got ' .. what, torch.fuse(body), torch.ones(2, 2))

@@ -1,8 +1,11 @@
+local ffi = require('ffi')
 local property = require('spec.support.property')
 local reference = require('spec.support.reference')
 local torch = require('torch')
 
 local ALL, REALS, INTEGERS = reference.KINDS, reference.REALS, reference.INTEGERS
+
+ffi.cdef('double erf(double); double lgamma(double);')
 
 local function flag(condition)
   return condition and 1 or 0
@@ -40,6 +43,11 @@ local OF_TENSORS = {
   { 'cinv', REALS, function(a) return 1 / a end, POSITIVE },
   { 'rsqrt', REALS, function(a) return a ^ -0.5 end, POSITIVE },
   { 'log1p', REALS, function(a) return math.log(1 + a) end, POSITIVE },
+  { 'expm1', REALS, function(a) return math.exp(a) - 1 end, ANY },
+  { 'log2', REALS, function(a) return math.log(a) / math.log(2) end, POSITIVE },
+  { 'log10', REALS, function(a) return math.log10(a) end, POSITIVE },
+  { 'erf', REALS, function(a) return ffi.C.erf(a) end, ANY },
+  { 'lgamma', REALS, function(a) return ffi.C.lgamma(a) end, POSITIVE },
   { 'sigmoid', REALS, function(a) return 1 / (1 + math.exp(-a)) end, ANY },
   { 'trunc', REALS, function(a) return reference.truncate(a) end, ANY },
   { 'frac', REALS, function(a) return a - reference.truncate(a) end, ANY },
@@ -82,7 +90,7 @@ describe('element-wise maths #numeric', function()
         local kind, sizes, operands = draw:pick(kinds), draw:shape(), {}
         for i = 4, #row do
           operands[i - 3] =
-            draw:input(kind, i == 4 and sizes or draw:reshaped(sizes), unpack(row[i]))
+            draw:input(kind, i == 5 and draw:reshaped(sizes) or sizes, unpack(row[i]))
         end
         local expected = expectation(kind, unpack(operands))
         assert.close(expected, torch[name](unpack(operands)))
@@ -121,6 +129,11 @@ describe('element-wise maths #numeric', function()
       [torch.clamp(y, -1, 2)] = function(_, b) return math.min(math.max(b, -1), 2) end,
       [torch.pow(x, power)] = function(a) return a ^ power end,
       [torch.pow(2, y)] = function(_, b) return 2 ^ b end,
+      [3 / x] = function(a) return 3 / a end,
+      [y / x] = function(a, b) return b / a end,
+      [x ^ power] = function(a) return a ^ power end,
+      [2 ^ y] = function(_, b) return 2 ^ b end,
+      [x ^ x] = function(a) return a ^ a end,
       [3 - x] = function(a) return 3 - a end,
     }) do
       assert.close(reference.map(kind, formula, x, y), actual)
@@ -195,6 +208,14 @@ describe('element-wise maths #numeric', function()
       local x = draw:tensor(draw:pick(REALS), { 67 })
       local whole, at = torch.sigmoid(x), draw:integer(1, 67)
       assert.equal(whole[at], torch.sigmoid(x:narrow(1, at, 1))[1])
+    end)
+  )
+
+  it(
+    'digamma is the slope of lgamma',
+    property(function(draw)
+      local x = draw:integer(-6, 30) + draw:number(0.1, 0.9)
+      assert.close((torch.lgamma(x + 1e-6) - torch.lgamma(x - 1e-6)) / 2e-6, torch.digamma(x), 1e-6)
     end)
   )
 

@@ -61,6 +61,20 @@ local function ranking(lane, descending)
   return order
 end
 
+-- Many floats are added in small groups before they are widened.
+local function wholeTolerance(x)
+  return x:nElement() >= 4096 and not x:type():find('Double') and 1e-6 or 1e-11
+end
+
+local function fits(kind, x, dim, statistic)
+  local all = true
+  reference.lanes(kind, x, dim, 1, function(lane)
+    all = all and reference.round(kind, statistic(lane)) == statistic(lane)
+    return { 0 }
+  end)
+  return all
+end
+
 describe('reductions #numeric', function()
   for _, row in ipairs(STATISTICS) do
     it(
@@ -68,11 +82,18 @@ describe('reductions #numeric', function()
       property(function(draw)
         local kind, sizes = draw:pick(row[2]), draw:shape()
         local x, dim = draw:input(kind, sizes, unpack(row.range or {})), draw:integer(1, #sizes)
-        assert.close(row[3](reference.of(x)), x[row[1]](x, row.before or row.after), 1e-11)
+        assert.close(
+          row[3](reference.of(x)),
+          x[row[1]](x, row.before or row.after),
+          wholeTolerance(x)
+        )
         local expected = reference.lanes(kind, x, dim, 1, function(lane)
           return { row[3](lane) }
         end)
         local result = draw:result(kind, expected.sizes)
+        if reference.BITS[kind] and not fits(kind, x, dim, row[3]) then
+          return assert.raises(':long()', torch[row[1]], result, x, dim)
+        end
         torch[row[1]](result, x, row.before or dim, row.before and dim or row.after)
         assert.close(expected, result)
       end)
@@ -93,6 +114,9 @@ describe('reductions #numeric', function()
         end)
       end)
       assert.close(products, x:cumprod(dim))
+      if reference.BITS[kind] and not fits(kind, x, dim, total) then
+        return assert.raises(':long()', x.cumsum, x, x, dim)
+      end
       assert.close(sums, x:cumsum(x, dim))
     end)
   )
@@ -102,7 +126,7 @@ describe('reductions #numeric', function()
     property(function(draw)
       local kind, sizes = draw:kind(), draw:shape()
       local x, y = draw:input(kind, sizes), draw:input(kind, draw:reshaped(sizes))
-      assert.close(total(reference.map(nil, times, x, y)), x:dot(y), 1e-10)
+      assert.close(total(reference.map(nil, times, x, y)), x:dot(y), 10 * wholeTolerance(x))
       if not reference.BITS[kind] then
         local gaps = reference.map(nil, function(a, b)
           return a - b

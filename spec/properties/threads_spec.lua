@@ -15,6 +15,8 @@ describe('threads #numeric', function()
     ['tiled element-wise work'] = function(x) return torch.tanh(x:t()):add(x) end,
     ['a sort'] = function(x) return (select(2, x:sort())) end,
     ['a gather'] = function(x) return x:index(1, torch.LongTensor():range(599, 1, -2)) end,
+    ['thin products'] = function(x) return torch.cat(x * x:sub(1, 5):t(), x:sub(1, -1, 1, 600):t() * x:sub(1, -1, 1, 3), 2) end,
+    ['a symmetric product'] = function(x) return x:t() * x end,
     ['products'] = function(x) return torch.cat(x:sub(1, -1, 1, 80) * x:sub(1, 80), x * x[1], 2) end,
   }) do
     it('do not change the bits of ' .. name, function()
@@ -38,6 +40,77 @@ describe('threads #numeric', function()
   it('are limited to a number that can be started', function()
     assert.raises('expected 1 to 1024, got 0', torch.setnumthreads, 0)
     assert.raises('expected 1 to 1024, got 1000000', torch.setnumthreads, 1e6)
+  end)
+end)
+
+describe('threaded work', function()
+  local THREADED = [[
+    require('nn')
+    local ffi = require('ffi')
+    ffi.cdef('unsigned alarm(unsigned);')
+    ffi.C.alarm(120)
+    torch.setnumthreads(torch.getnumthreads() + 2)
+    local function work()
+      assert(math.abs(torch.ones(2e5):exp():log():mean() - 1) < 1e-9)
+      local a = torch.rand(450, 450) + torch.eye(450) * 450
+      assert((a * torch.gesv(torch.ones(450, 1), a) - 1):abs():max() < 1e-9)
+      local exact, input = nn.SpatialConvolution(3, 16, 3, 3), torch.randn(8, 3, 20, 20)
+      exact:zeroGradParameters()
+      local layer = exact:clone():float()
+      exact:backward(input, exact:forward(input))
+      layer:backward(input:float(), layer:forward(input:float()))
+      assert(layer.gradWeight:double():dist(exact.gradWeight) < 1e-4 * exact.gradWeight:norm())
+    end
+    work()
+  ]]
+
+  for _, setting in ipairs({ 'OMP_THREAD_LIMIT=2', 'OMP_DYNAMIC=true', 'OMP_MAX_ACTIVE_LEVELS=0' }) do
+    it('is right under ' .. setting, function()
+      assert.equal('done', system.lua(THREADED .. "io.write('done')", setting))
+    end)
+  end
+
+  it('goes on in a forked child and in its parent', function()
+    local forking = [[
+      ffi.cdef('int fork(void); int waitpid(int, int *, int); void _exit(int);')
+      local child, status = ffi.C.fork(), ffi.new('int[1]', -1)
+      ffi.C.alarm(120)
+      work()
+      if child == 0 then ffi.C._exit(0) end
+      ffi.C.waitpid(child, status, 0)
+      io.write(status[0])
+    ]]
+    assert.equal('0', system.lua(THREADED .. forking))
+  end)
+
+  -- The sanitizers need terabytes of address space.
+  if system.luajit == 'luajit' then
+    it('gives a result or an error under a limit on address space', function()
+      local code = [[
+        require('ffi').cdef('unsigned alarm(unsigned);')
+        require('ffi').C.alarm(120)
+        torch.setnumthreads(40)
+        assert(torch.ones(1e6):sum() == 1e6)
+        local a = torch.eye(450) * 2
+        local ok, result = pcall(torch.gesv, torch.ones(450, 1), a)
+        io.write(ok and result:sum() or result)
+      ]]
+      assert.matches('out of memory', system.lua(code, 'ulimit -v 200000;'))
+      assert.equal('225', system.lua((code:gsub('%(40%)', '(2)')), 'ulimit -v 450000;'))
+    end)
+  end
+
+  it('starts no thread and catches no signal before it is needed', function()
+    local code = [[
+      local function state()
+        local status = io.open('/proc/self/status'):read('*a')
+        return status:match('Threads:%s*%d+') .. status:match('SigCgt:%s*%x+')
+      end
+      local before = state()
+      require('torch').ones(3):sum()
+      io.write(tostring(before == state()))
+    ]]
+    assert.equal('true', system.run(system.luajit .. ' -e ' .. system.quote(code)))
   end)
 end)
 

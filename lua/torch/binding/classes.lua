@@ -1,6 +1,7 @@
 ---The registry of classes, and the metamethods that they all share.
 local errors = require('torch.binding.errors')
 local ffi = require('ffi')
+local scopes = require('torch.binding.scopes')
 
 ---@alias torch.Class table<string, any> The metatable of its instances. Its own is its parent.
 
@@ -8,7 +9,7 @@ local classes = {
   ---@type table<string, torch.Class>
   byName = {},
   ---@type table<any, string>
-  names = {},
+  names = errors.classNames,
   ---Class names by the text of an FFI type.
   ---@type table<string, string>
   foreign = {},
@@ -29,17 +30,20 @@ function classes.nameOf(value)
   return names[metatableOf(value)]
 end
 
+---A trace may hold only a few tail calls, and a few levels of recursion. So this makes no tail call,
+---and takes two classes at a time.
 ---@param class torch.Class
 ---@param key any
 ---@return any
 local function lookUp(class, key)
-  local value = rawget(class, key)
+  local value, parent = rawget(class, key), metatableOf(class)
+  if value == nil and names[parent] then
+    class, value, parent = parent, rawget(parent, key), metatableOf(parent)
+  end
   if value ~= nil then
     return value
-  end
-  local parent = metatableOf(class)
-  if names[parent] then
-    return lookUp(parent, key)
+  elseif names[parent] then
+    return (lookUp(parent, key))
   end
   return class[key]
 end
@@ -61,6 +65,9 @@ function metamethods.__index(self, key)
   if not class then
     return nil
   end
+  if scopes.open > 0 and type(self) == 'table' and not names[self] then
+    scopes.use(self)
+  end
   local hook = not names[self] and lookUp(class, '__index__')
   if hook then
     local value, found = hook(self, key)
@@ -68,7 +75,7 @@ function metamethods.__index(self, key)
       return value
     end
   end
-  return lookUp(class, key)
+  return (lookUp(class, key))
 end
 
 function metamethods.__newindex(self, key, value)
@@ -131,7 +138,8 @@ function classes.register(name, class)
   names[class] = name
 end
 
----Makes a class, and puts its constructor into `module` under the last part of the name.
+---Makes a class, and puts its constructor into `module` under the last part of the name. A class
+---of that name is emptied and reused, so that its instances and subclasses get the new methods.
 ---@param name string
 ---@param parent torch.Class?
 ---@param module table
@@ -139,7 +147,11 @@ end
 ---@param factory? function Makes an instance for a file to fill.
 ---@return torch.Class
 function classes.define(name, parent, module, new, factory)
-  local class = { __typename = name, __version = 1, __factory = factory, new = new }
+  local class = setmetatable(classes.byName[name] or {}, nil)
+  for key in next, class do
+    class[key] = nil
+  end
+  class.__typename, class.__version, class.__factory, class.new = name, 1, factory, new
   for event, metamethod in pairs(metamethods) do
     class[event] = metamethod
   end

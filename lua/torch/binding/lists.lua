@@ -1,6 +1,6 @@
 ---Lists of whole numbers, such as sizes, on their way between Lua and C.
 local C = require('torch.binding.library')
-local errors = require('torch.binding.errors')
+local door = require('torch.binding.door')
 local ffi = require('ffi')
 local types = require('torch.binding.types')
 
@@ -99,7 +99,7 @@ end
 ---@return torch.Storage
 function lists.newStorage(name, element, size)
   local storage = element.storageHandle()
-  errors.check(
+  door.call(
     name,
     C.th_storage_new,
     storage,

@@ -3,6 +3,7 @@ local C = require('torch.binding.library')
 local classes = require('torch.binding.classes')
 local ffi = require('ffi')
 local native = require('torch.native')
+local scopes = require('torch.binding.scopes')
 local torch = require('torch.public')
 
 ---@class torch.Tensor: userdata
@@ -24,12 +25,14 @@ local torch = require('torch.public')
 ---@field base string The name on the CPU.
 ---@field conversion string The method that converts to it.
 ---@field kin table<string, torch.ElementType> The types of its kind of device, by `base`.
----@field isRemote boolean Whether it is a GPU's.
+---@field isGpu boolean Whether it follows CUDA's rules, even if the CPU does the work.
+---@field isRemote boolean Whether the host cannot read its memory.
 ---@field id integer
 ---@field device ffi.cdata* Any of its kind.
 ---@field tensorClass torch.Class
 ---@field storageClass torch.Class
 ---@field newTensor fun(): torch.Tensor An empty one.
+---@field newUnscoped fun(): torch.Tensor One that no scope will release.
 ---@field storageHandle fun(): torch.Storage One for a constructor of the library to fill.
 
 local types = {
@@ -99,8 +102,9 @@ end
 ---Defines the tensors and storages of a kind of device.
 ---@param device ffi.cdata*
 ---@param nameFor fun(base: string): string
+---@param isRemote boolean
 ---@return torch.ElementType[]|table<string, torch.ElementType>
-function types.defineKind(device, nameFor)
+function types.defineKind(device, nameFor, isRemote)
   local kin = {}
   for id = 0, C.TH_TYPE_COUNT - 1 do
     local base = ffi.string(C.th_type_name(id))
@@ -109,17 +113,23 @@ function types.defineKind(device, nameFor)
       types.defineHandleClass(name .. 'Tensor', 'tensor', id, nil, device)
     local storageClass, storages =
       types.defineHandleClass(name .. 'Storage', 'storage', id, nil, device)
+    local newUnscoped = jit.status() and tensorMaker(tensors) or tensors.create
     local element = {
       name = name,
       base = base,
-      conversion = name:gsub('^%u', string.lower),
+      conversion = name:gsub('^%u+', string.lower),
       kin = kin,
-      isRemote = device ~= C.th_cpu(),
+      isGpu = device ~= C.th_cpu(),
+      isRemote = isRemote,
       id = id,
       device = device,
       tensorClass = tensorClass,
       storageClass = storageClass,
-      newTensor = jit.status() and tensorMaker(tensors) or tensors.create,
+      newUnscoped = newUnscoped,
+      newTensor = function()
+        local tensor = newUnscoped()
+        return scopes.open > 0 and scopes.own(tensor) or tensor
+      end,
       storageHandle = storages.create,
     }
     kin[id + 1], kin[base], defined[#defined + 1] = element, element, element
@@ -135,7 +145,7 @@ function types.defineKind(device, nameFor)
   return kin
 end
 
-types.all = types.defineKind(C.th_cpu(), tostring)
+types.all = types.defineKind(C.th_cpu(), tostring, false)
 types.allocatorClass = types.defineHandleClass('Allocator', 'allocator')
 types.default = types.all.Double
 
@@ -180,6 +190,8 @@ function types.describe(value)
     return #value <= 40 and ('%q'):format(value) or 'a long string'
   elseif type(value) == 'number' or type(value) == 'boolean' then
     return tostring(value)
+  elseif rawequal(getmetatable(value), scopes.Released) then
+    return 'a tensor that torch.scope has released'
   end
   return classes.nameOf(value) or type(value)
 end

@@ -1,4 +1,5 @@
 local C = require('torch.binding.library')
+local door = require('torch.binding.door')
 local errors = require('torch.binding.errors')
 local ffi = require('ffi')
 local lists = require('torch.binding.lists')
@@ -13,6 +14,7 @@ local types = require('torch.binding.types')
 ---@field path? string
 ---@field options table<string, any>
 ---@field mappings? table<torch.ElementType, torch.Storage>
+---@field isArchive? boolean Whether the file has several arrays.
 local Transfer = {}
 Transfer.__index = Transfer
 
@@ -43,6 +45,16 @@ function Transfer:expect(holds, expected, given)
   return holds or self:fail('expected %s, got %s', expected, types.describe(given))
 end
 
+---An array that no tensor can hold is an error on its own. In an archive it must not cost the others,
+---so it becomes a table that gives the reason.
+---@param expected string
+---@param given string
+---@return { unreadable: string }
+function Transfer:unreadable(expected, given)
+  local reason = ('expected %s, got %s'):format(expected, given)
+  return self.isArchive and { unreadable = reason } or self:fail('%s', reason)
+end
+
 ---Up to `count` elements. Memory grows only as they arrive.
 ---@param element torch.ElementType
 ---@param count number
@@ -52,7 +64,7 @@ function Transfer:some(element, count)
   local status = C.th_file_read_storage(self.file, storage, count)
   local isCutShort = status == C.TH_IO_ERROR and ffi.string(C.th_last_error()):find('the end$')
   if status ~= 0 and not isCutShort then
-    errors.recover(self.name, status, C.th_file_read_storage, self.file, storage, count)
+    door.recover(self.name, status, C.th_file_read_storage, self.file, storage, count)
   end
   return storage
 end
@@ -74,6 +86,14 @@ end
 ---@return string
 function Transfer:bytes(count)
   return self:elements(types.all.Char, count):string()
+end
+
+---@param count number
+function Transfer:skip(count)
+  local PIECE = 2 ^ 20
+  for done = 0, count - 1, PIECE do
+    self:elements(types.all.Char, math.min(PIECE, count - done)):resize(0)
+  end
 end
 
 ---An unsigned integer.
@@ -108,13 +128,36 @@ end
 
 function Transfer:close()
   if C.th_file_close(self.file) ~= 0 then
-    errors.raiseLast(self.name)
+    door.raiseLast(self.name)
   end
 end
 
 ---@param text string
 function Transfer:write(text)
-  errors.check(self.name, C.th_file_write_text, self.file, text, #text)
+  door.call(self.name, C.th_file_write_text, self.file, text, #text)
+end
+
+---Calls `write`, whose bytes are gzipped if the file's name ends in .gz.
+---@param write function
+function Transfer:compressing(write)
+  local container = self.file
+  if not (self.path and self.path:lower():find('%.gz$')) then
+    return write()
+  end
+  self.file = streams
+    .open(streams.DiskFile, function(file)
+      return require('torch.exchange.archives').th_gzip_create(file, container)
+    end, self.place, 'w', self.name)
+    :binary()
+  local ok, problem = pcall(function()
+    write()
+    self:close()
+  end)
+  C.th_file_discard(self.file)
+  self.file = container
+  if not ok then
+    error(problem, 0)
+  end
 end
 
 return Transfer

@@ -1,2 +1,2 @@
 ---The functions of lua/native/archives/archives.h by name.
-return require('torch.binding.extension')('torch.archives')
+return require('torch.extend').library('torch.archives')

@@ -1,8 +1,7 @@
 ---The elements of other tools' arrays, on their way to and from tensors.
 local C = require('torch.binding.library')
 local elements = require('torch.tensor.elements')
-local errors = require('torch.binding.errors')
-local ffi = require('ffi')
+local door = require('torch.binding.door')
 local lists = require('torch.binding.lists')
 local torch = require('torch.public')
 local types = require('torch.binding.types')
@@ -17,27 +16,38 @@ local arrays = { MAX_RANK = 64 }
 ---@field safetensors string
 ---@field idx? integer
 ---@field largest? number If it is none of our types, what it can hold.
----@field widen? fun(bits: torch.Tensor, transfer: torch.Transfer): torch.Tensor
+---@field widen? fun(bits: torch.Tensor, transfer: torch.Transfer): any
 
 ---@param bits torch.Tensor
 ---@param transfer torch.Transfer
----@return torch.Tensor
+---@return any
 local function fromUint64(bits, transfer)
-  if bits:min() < 0 then
-    transfer:fail('expected uint64 values below 2^63, which a LongTensor holds, got a larger one')
-  end
-  return bits
+  return bits:min() >= 0 and bits
+    or transfer:unreadable('uint64 values below 2^63, which a LongTensor holds', 'a larger one')
 end
 
----A bfloat16 is the high half of a float.
----@param bits torch.Tensor
----@return torch.Tensor
-local function fromBfloat16(bits)
-  local floats = torch.FloatTensor(bits:nElement()):zero()
-  local halves = torch.fromFFI(ffi.cast('int16_t *', floats:data()), bits:nElement(), 2)
-  halves:select(2, 2):copy(bits)
-  return floats
+---Every float of 8 bits is also a bfloat16.
+---@param fraction integer Its bits.
+---@param bias integer
+---@param special table<integer, number> The codes that are not finite.
+---@return fun(bits: torch.Tensor): torch.Tensor
+local function fromFloat8(fraction, bias, special)
+  return function(bits)
+    local values = torch.BFloat16Tensor(256)
+    for code = 0, 255 do
+      local exponent, digits = math.floor(code % 128 / 2 ^ fraction), code % 2 ^ fraction
+      local size = (math.min(exponent, 1) + digits / 2 ^ fraction)
+        * 2 ^ (math.max(exponent, 1) - bias)
+      values[code + 1] = (code < 128 and 1 or -1) * (special[code % 128] or size)
+    end
+    local positions = bits:long():add(1)
+    local x = values:index(1, positions)
+    positions:free()
+    return x
+  end
 end
+
+local NAN = 0 / 0
 
 ---@type torch.Dtype[]
 arrays.dtypes = {}
@@ -51,11 +61,13 @@ for i, row in ipairs({
   { 'float16', 'Half', 'f2', 'F16' },
   { 'float32', 'Float', 'f4', 'F32', idx = 0x0d },
   { 'float64', 'Double', 'f8', 'F64', idx = 0x0e },
+  { 'bfloat16', 'BFloat16', nil, 'BF16' },
   { 'bool', 'Byte', 'b1', 'BOOL', largest = 1 },
   { 'uint16', 'Short', 'u2', 'U16', largest = 2 ^ 16 - 1, widen = function(bits) return bits:int():bitand(2 ^ 16 - 1) end },
   { 'uint32', 'Int', 'u4', 'U32', largest = 2 ^ 32 - 1, widen = function(bits) return bits:long():bitand(2 ^ 32 - 1) end },
   { 'uint64', 'Long', 'u8', 'U64', largest = 2 ^ 63, widen = fromUint64 },
-  { 'bfloat16', 'Short', nil, 'BF16', widen = fromBfloat16 },
+  { 'float8_e4m3', 'Byte', nil, 'F8_E4M3', widen = fromFloat8(3, 7, { [127] = NAN }) },
+  { 'float8_e5m2', 'Byte', nil, 'F8_E5M2', widen = fromFloat8(2, 15, { [124] = math.huge, [125] = NAN, [126] = NAN, [127] = NAN }) },
 }) do
   local stored = types.all[row[2]]
   arrays.dtypes[i] = {
@@ -115,7 +127,7 @@ end
 ---@param dtype torch.Dtype
 ---@param shape number[]
 ---@param bigEndian? boolean
----@return torch.Tensor
+---@return any tensor Or what stands for an unreadable array.
 function arrays.read(transfer, dtype, shape, bigEndian)
   local count, swapped = arrays.countOf(transfer, shape), bigEndian and dtype.size > 1 or false
   local maps = transfer.options.map and transfer.path and count > 0 and not swapped
@@ -125,6 +137,9 @@ function arrays.read(transfer, dtype, shape, bigEndian)
   local x = count > 0 and elements.vectorOver(transfer.name, storage)
     or dtype.stored.newTensor():resize(1):zero()
   x = dtype.widen and dtype.widen(x, transfer) or x
+  if type(x) == 'table' then
+    return x
+  end
   return count == 0 and x.new() or shape[2] and x:view(torch.LongStorage(shape)) or x
 end
 
@@ -150,7 +165,11 @@ function arrays.describe(transfer, value, name)
   end
   local dtype = asked and arrays.dtypeWith('name', asked)
     or not asked and arrays.dtypeWith('stored', types.all[element.base])
-  transfer:expect(dtype and dtype.npy, "a dtype such as 'bool', 'uint16' or 'float32'", asked)
+  local isKnown = dtype
+    and (dtype.npy or not dtype.widen and transfer.options.format == 'safetensors')
+  -- NumPy has no bfloat16, and float32 holds every one.
+  dtype = isKnown and dtype or not asked and arrays.dtypeWith('name', 'float32')
+  transfer:expect(dtype, "a dtype of the format, such as 'bool', 'uint16' or 'float32'", asked)
   local shape = isNumber and {} or x:dim() == 0 and { 0 } or lists.sizesOf(x)
   return { name = name, dtype = dtype, shape = shape, source = x }
 end
@@ -160,10 +179,10 @@ end
 ---@return torch.Tensor contiguous On the CPU, with the bytes to write.
 function arrays.pack(transfer, array)
   local x, dtype = elements.onHost(transfer.name, array.source), array.dtype
-  errors.check(transfer.name, C.th_check_storage, x)
+  door.call(transfer.name, C.th_check_storage, x)
   if x:dim() == 0 or (types.of(x) == dtype.stored and not dtype.largest) then
     return x:contiguous()
-  elseif dtype.npy:find('f') then
+  elseif dtype.name:find('float') then
     return x:type(dtype.stored.tensorClass.__typename)
   end
   local whole = x:long()
@@ -181,7 +200,7 @@ end
 function arrays.write(transfer, array)
   local x = arrays.pack(transfer, array)
   local data, id = C.th_tensor_data(x), array.dtype.stored.id
-  errors.check(transfer.name, C.th_file_write, transfer.file, id, data, x:nElement())
+  door.call(transfer.name, C.th_file_write, transfer.file, id, data, x:nElement())
   x:dim() -- It must not be collected while its pointer is in use.
 end
 

@@ -6,12 +6,17 @@ local types = require('torch.binding.types')
 
 local USAGE = [[
 Usage: t7 [--all] FILE
-       t7 FILE OUTPUT
-Lists what a .t7 file holds, with --all every number and string too. Or writes its tensors, under
-their paths, to a .safetensors or .npz file. It runs no stored code, and needs no classes.
+       t7 FILE OUTPUT.safetensors|OUTPUT.npz
+       t7 FILE OUTPUT.onnx --input 1x3x224x224 [-l PACKAGE] [--double]
+The first form lists what a .t7 file holds, and with --all every number and string too. The second
+writes its tensors under their paths. The third exports its model: give --input for each input, and
+-l for each package that defines the model's classes. No form runs code that is stored in the file.
 ]]
 
 local PLAIN_DEPTH = 2
+
+---The module that takes over for an output with this ending.
+local EXPORTER = { ending = '%.onnx$', module = 'onnx.command' }
 
 ---@param item torch.Item
 ---@return string
@@ -66,13 +71,22 @@ return function(words)
   local showsAll = words[1] == '--all'
   local input, output, extra = unpack(words, showsAll and 2 or 1)
   local kind = output and formats.forSaving(output)
+  local exports = false
+  for _, word in ipairs({ unpack(words, 2) }) do
+    exports = exports or word:lower():find(EXPORTER.ending) ~= nil
+  end
   if input == '-h' or input == '--help' then
     return io.stdout:write(USAGE)
-  elseif not input or extra or (output and kind ~= 'npz' and kind ~= 'safetensors') then
+  elseif
+    not exports and (not input or extra or output and kind ~= 'npz' and kind ~= 'safetensors')
+  then
     io.stderr:write(USAGE)
     os.exit(2, true)
   end
   local ok, problem = pcall(function()
+    if exports then
+      return require(EXPORTER.module)(words)
+    end
     local items = contents.list('t7', contents.read('t7', input))
     if output then
       return convert(items, output)

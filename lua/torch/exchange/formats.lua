@@ -25,7 +25,8 @@ local SAVED_BY_NAME = { npy = true, npz = true, safetensors = true }
 ---@return string?
 function formats.forSaving(path)
   local extension = path:lower():match('%.(%a+)$')
-  return SAVED_BY_NAME[extension] and extension or nil
+  return SAVED_BY_NAME[extension] and extension
+    or path:lower():gsub('%.gz$', ''):match('%.([ct]sv)$')
 end
 
 ---A `.t7` file may have any name. It starts with a small tag, as only a tiny safetensors file does.
@@ -45,7 +46,6 @@ end
 function formats.forLoading(path)
   local name = paths.basename(path):lower():gsub('%.gz$', '')
   local format = formats.forSaving(path)
-    or name:match('%.([ct]sv)$')
     or (name:find('[.-]idx%d*$') or name:find('[.-]idx%d+[.-]%a+$')) and 'idx'
   return format and not holdsTorchObject(path) and format or nil
 end

@@ -24,13 +24,15 @@ end
 function idx.write(transfer, object)
   local array = arrays.describe(transfer, object)
   transfer:expect(array.dtype.idx, 'a tensor other than Long or Half', object)
-  transfer:write(string.char(0, 0, array.dtype.idx, #array.shape))
-  for _, size in ipairs(array.shape) do
-    transfer:expect(size < 2 ^ 32, 'sizes below 2^32', size)
-    transfer:write(Transfer.packed(size, 4):reverse())
-  end
-  C.th_file_set_option(transfer.file, C.TH_SWAP_BYTES, true)
-  arrays.write(transfer, array)
+  transfer:compressing(function()
+    transfer:write(string.char(0, 0, array.dtype.idx, #array.shape))
+    for _, size in ipairs(array.shape) do
+      transfer:expect(size < 2 ^ 32, 'sizes below 2^32', size)
+      transfer:write(Transfer.packed(size, 4):reverse())
+    end
+    C.th_file_set_option(transfer.file, C.TH_SWAP_BYTES, true)
+    arrays.write(transfer, array)
+  end)
 end
 
 return idx

@@ -3,7 +3,7 @@ local C = require('torch.binding.library')
 local Transfer = require('torch.exchange.Transfer')
 local Z = require('torch.exchange.archives')
 local arrays = require('torch.exchange.arrays')
-local errors = require('torch.binding.errors')
+local door = require('torch.binding.door')
 local ffi = require('ffi')
 local format = require('torch.file.format')
 local named = require('torch.exchange.named')
@@ -31,12 +31,13 @@ local function withArchive(transfer, writing, use)
 end
 
 ---@param transfer torch.Transfer
----@return table<string, torch.Tensor>
+---@return table<string, any>
 function npz.read(transfer)
   -- libzip would take that for an empty archive.
   transfer:expect(C.th_file_remaining(transfer.file) ~= 0, 'a zip archive', '')
   return withArchive(transfer, false, function(entries)
     local tensors = {}
+    entries.isArchive = true
     for position = 1, Z.th_zip_count(entries.file) do
       local entry = ffi.string(Z.th_zip_name(entries.file, position))
       local name = entry:gsub('%.npy$', '')
@@ -44,9 +45,12 @@ function npz.read(transfer)
       -- Folders, and what macOS adds to an archive that it makes.
       if not entry:find('/$') and not entry:find('^__MACOSX/') then
         entries:expect(not tensors[name], 'a different name for each array', name)
-        errors.check(transfer.name, Z.th_zip_enter, entries.file, position)
-        tensors[name] = npy.read(entries)
-        entries:expectEnd()
+        door.call(transfer.name, Z.th_zip_enter, entries.file, position)
+        tensors[name] = name ~= entry and npy.read(entries)
+          or entries:unreadable('a .npy file', 'another')
+        if type(tensors[name]) ~= 'table' or not tensors[name].unreadable then
+          entries:expectEnd()
+        end
       end
     end
     return tensors
@@ -63,7 +67,7 @@ function npz.write(transfer, object)
       entries.place = ('%s: %s'):format(transfer.place, array.name)
       entries:expect(#array.name < 65000, 'a name of under 65000 bytes', #array.name)
       local name, header, x = array.name .. '.npy', npy.header(array), arrays.pack(entries, array)
-      errors.check(transfer.name, Z.th_zip_add, entries.file, name, header, #header, x, compress)
+      door.call(transfer.name, Z.th_zip_add, entries.file, name, header, #header, x, compress)
       kept[i] = { header, x }
     end
     return kept

@@ -48,19 +48,27 @@ end
 local function entryOf(transfer, name, fields)
   transfer:expect(type(fields) == 'table', 'the description of a tensor', fields)
   local dtype, range = arrays.dtypeWith('safetensors', fields.dtype), fields.data_offsets
-  transfer:expect(dtype, 'a dtype of BOOL, integers, BF16 or floats of 16 to 64 bits', fields.dtype)
-  local bytes = arrays.countOf(transfer, fields.shape) * (dtype --[[@as torch.Dtype]]).size
+  transfer:expect(type(fields.dtype) == 'string', 'a dtype', fields.dtype)
+  local count = arrays.countOf(transfer, fields.shape)
   local isRange = type(range) == 'table'
     and type(range[1]) == 'number'
     and type(range[2]) == 'number'
   transfer:expect(isRange, 'two data_offsets', range)
   local spanned = range[2] - range[1]
+  local bytes = dtype and count * dtype.size or math.min(math.max(0, math.floor(spanned)), 2 ^ 53)
   transfer:expect(spanned == bytes, ('data_offsets that span %.0f bytes'):format(bytes), spanned)
-  return { name = name, dtype = dtype, shape = fields.shape, first = range[1], last = range[2] }
+  return {
+    name = name,
+    dtype = dtype,
+    code = fields.dtype,
+    shape = fields.shape,
+    first = range[1],
+    last = range[2],
+  }
 end
 
 ---@param transfer torch.Transfer
----@return table<string, torch.Tensor> tensors, table<string, string> metadata
+---@return table<string, any> tensors, table<string, string> metadata
 function safetensors.read(transfer)
   local header, place, entries = readHeader(transfer), transfer.place, {}
   local metadata =
@@ -74,10 +82,17 @@ function safetensors.read(transfer)
     return a.first < b.first or (a.first == b.first and a.last < b.last)
   end)
   local tensors, offset = {}, 0
+  transfer.isArchive = true
   for _, entry in ipairs(entries) do
     transfer.place = ('%s: %s'):format(place, entry.name)
     transfer:expect(entry.first == offset, ('data from offset %.0f'):format(offset), entry.first)
-    tensors[entry.name], offset = arrays.read(transfer, entry.dtype, entry.shape), entry.last
+    if entry.dtype then
+      tensors[entry.name] = arrays.read(transfer, entry.dtype, entry.shape)
+    else
+      transfer:skip(entry.last - entry.first)
+      tensors[entry.name] = transfer:unreadable('a dtype of BOOL, integers or floats', entry.code)
+    end
+    offset = entry.last
   end
   transfer.place = place
   transfer:expectEnd()

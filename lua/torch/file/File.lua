@@ -4,10 +4,9 @@ local Reader = require('torch.file.Reader')
 local Writer = require('torch.file.Writer')
 local check = require('torch.check')
 local declare = require('torch.binding.declare')
-local errors = require('torch.binding.errors')
+local door = require('torch.binding.door')
 local ffi = require('ffi')
 local lists = require('torch.binding.lists')
-local p = require('torch.binding.parameters')
 local streams = require('torch.file.streams')
 local types = require('torch.binding.types')
 
@@ -15,8 +14,7 @@ declare.topic('Files')
 
 local File, DiskFile, PipeFile, MemoryFile =
   streams.File, streams.DiskFile, streams.PipeFile, streams.MemoryFile
-local states, self = streams.states, streams.parameter
-local Char = types.all.Char
+local states, Char = streams.states, types.all.Char
 
 ---@param class torch.Class
 ---@param key string
@@ -24,178 +22,152 @@ local Char = types.all.Char
 ---@param ... torch.Overload
 local function declareOn(class, key, doc, ...)
   local name = class.__typename:match('[^.]*$') .. ':' .. key
-  declare.into({ class }, key, name, { doc = doc, lenient = true, ... })
+  declare.into({ class }, name, { doc = doc, lenient = true, ... })
 end
 
-for _, row in ipairs({
-  {
-    DiskFile,
-    C.th_file_open,
-    'path',
-    "A file on disk. 'w' truncates it, and 'rw' keeps or creates it.",
-  },
-  { PipeFile, C.th_file_open_pipe, 'command', 'The output or the input of a shell command.' },
-}) do
-  local class, name = row[1], row[1].__typename
-  declare.into({ class }, 'new', name, {
-    doc = row[4] .. ' If `quiet`, so is the file, and failure gives nil.',
+---@param class torch.Class
+---@param open function
+---@param signature string
+---@param doc string
+local function declareOpening(class, open, signature, doc)
+  declare.into({ class }, class.__typename, {
+    doc = doc .. ' With `quiet`, a failure gives nil instead of an error, and the file is quiet.',
     lenient = true,
     {
-      p.path(row[3]),
-      streams.mode,
-      p.boolean('quiet', false),
+      signature .. ", [mode: 'r'|'w'|'rw' = 'r'], [quiet: boolean = false]",
       run = function(source, mode, quiet)
-        local file = streams.open(class, row[2], source, mode, not quiet and name or nil)
+        local file = streams.open(class, open, source, mode, not quiet and class.__typename or nil)
         if file then
           states[file].quiet = quiet
         end
         return file
       end,
     },
-  })
+  }, 'new')
 end
 
-declare.into({ MemoryFile }, 'new', 'torch.MemoryFile', {
-  doc = 'A file in a CharStorage, which holds the content and then one zero.',
+declareOpening(
+  DiskFile,
+  C.th_file_open,
+  'path: path',
+  "Opens a file on disk. The mode 'w' empties it, and 'rw' keeps or creates it."
+)
+declareOpening(
+  PipeFile,
+  C.th_file_open_pipe,
+  'command: path',
+  "Runs a shell command, and reads its output ('r') or writes its input ('w')."
+)
+
+declare.into({ MemoryFile }, 'torch.MemoryFile', {
+  doc = 'Opens a file in memory. A given storage holds the content followed by one zero.',
   lenient = true,
   {
-    p.optional(p.storage('storage', 'Char')),
-    p.optional(streams.mode, 'rw'),
+    "[storage: CharStorage], [mode: 'r'|'w'|'rw' = 'rw']",
     run = function(storage, mode)
       storage = storage or lists.newStorage('torch.MemoryFile', Char, 1):fill(0)
       return streams.open(MemoryFile, C.th_file_open_memory, storage, mode, 'torch.MemoryFile')
     end,
   },
-})
+}, 'new')
 
 ---Declares a method that acts on an open file, and returns the file.
 ---@param class torch.Class
 ---@param key string
 ---@param doc string
 ---@param call fun(file: torch.File, argument: any): integer? status
----@param parameter? torch.Parameter
+---@param parameter? string
 local function declareAction(class, key, doc, call, parameter)
   local name = 'File:' .. key
+  local function step(...)
+    return call(...) or 0
+  end
   declareOn(class, key, doc, {
-    self,
-    parameter,
-    run = function(file, argument)
-      streams.check(name, file, function()
-        return call(file, argument) or 0
-      end)
+    'file: File, ' .. (parameter or ''),
+    run = function(file, ...)
+      streams.check(name, file, step, file, ...)
       return file
     end,
   })
 end
 
 local bigEndian = ffi.abi('be')
+-- stylua: ignore
 for _, row in ipairs({
-  { File, 'ascii', C.TH_BINARY, false, 'Numbers as text, as at first.' },
-  { File, 'binary', C.TH_BINARY, true, 'Numbers as their bytes.' },
-  {
-    File,
-    'autoSpacing',
-    C.TH_AUTO_SPACING,
-    true,
-    'Text has spaces between numbers and a newline after each call, as at first.',
-  },
-  { File, 'noAutoSpacing', C.TH_AUTO_SPACING, false, 'Text has no separators.' },
-  {
-    DiskFile,
-    'bigEndianEncoding',
-    C.TH_SWAP_BYTES,
-    not bigEndian,
-    'Binary numbers start with their high byte.',
-  },
-  {
-    DiskFile,
-    'littleEndianEncoding',
-    C.TH_SWAP_BYTES,
-    bigEndian,
-    'Binary numbers start with their low byte.',
-  },
-  {
-    DiskFile,
-    'nativeEndianEncoding',
-    C.TH_SWAP_BYTES,
-    false,
-    "Binary numbers have the processor's order, as at first.",
-  },
+  { File, 'ascii', C.TH_BINARY, false, 'Reads and writes numbers as text. This is the default.' },
+  { File, 'binary', C.TH_BINARY, true, 'Reads and writes numbers as raw bytes.' },
+  { File, 'autoSpacing', C.TH_AUTO_SPACING, true, 'In text, puts spaces between numbers and a newline after each call. This is the default.' },
+  { File, 'noAutoSpacing', C.TH_AUTO_SPACING, false, 'In text, writes no separators.' },
+  { DiskFile, 'bigEndianEncoding', C.TH_SWAP_BYTES, not bigEndian, 'Makes binary numbers big-endian.' },
+  { DiskFile, 'littleEndianEncoding', C.TH_SWAP_BYTES, bigEndian, 'Makes binary numbers little-endian.' },
+  { DiskFile, 'nativeEndianEncoding', C.TH_SWAP_BYTES, false, "Gives binary numbers the processor's byte order. This is the default." },
 }) do
   declareAction(row[1], row[2], row[5], function(file)
     return C.th_file_set_option(file, row[3], row[4])
   end)
 end
 
+-- stylua: ignore
 for _, row in ipairs({
-  { 'quiet', 'quiet', true, 'A failed read or write only sets `hasError`.' },
-  { 'pedantic', 'quiet', false, 'A failed read or write also raises, as at first.' },
-  { 'clearError', 'failed', false, 'Resets `hasError`.' },
+  { 'quiet', 'quiet', true, 'Makes a failed read or write set `hasError` instead of raising an error.' },
+  { 'pedantic', 'quiet', false, 'Makes a failed read or write raise an error. This is the default.' },
+  { 'clearError', 'failed', false, 'Makes `hasError` false again.' },
+  { 'referenced', 'referenced', '[on: boolean = false]', 'Chooses whether an object that is written twice is stored once, as it is by default.' },
+  { 'trusted', 'trusted', '[on: boolean = true]', 'Chooses whether `readObject` gives stored functions that run, or placeholders.' },
 }) do
-  declareAction(File, row[1], row[4], function(file)
-    states[file][row[2]] = row[3]
-  end)
+  local parameter = type(row[3]) == 'string' and row[3] --[[@as string]] or nil
+  declareAction(File, row[1], row[4], function(file, on)
+    states[file][row[2]] = on or row[3] == true
+  end, parameter)
 end
-
-declareAction(
-  File,
-  'referenced',
-  'Whether an object that is met again is stored as a reference, as at first.',
-  function(file, on)
-    states[file].referenced = on
-  end,
-  p.boolean('on', false)
-)
 
 declareAction(
   File,
   'longSize',
-  'The bytes in a binary Long: 4, 8, or 0 for 8.',
+  'Sets the bytes in a binary Long: 4, or 8 (also written 0).',
   function(file, bytes)
     check.that(bytes == 0 or bytes == 4 or bytes == 8, 'File:longSize', 'bytes', '0, 4 or 8', bytes)
     return C.th_file_set_option(file, C.TH_SHORT_LONGS, bytes == 4)
   end,
-  p.integer('bytes')
+  'bytes: integer'
 )
+
+declareAction(File, 'seek', 'Moves to a byte, counted from 1.', C.th_file_seek, 'position: integer')
+declareAction(File, 'seekEnd', 'Moves past the last byte.', C.th_file_seek_end)
+declareAction(File, 'synchronize', 'Flushes what has been written.', C.th_file_flush)
+declareAction(DiskFile, 'noBuffer', 'Flushes after every write from now on.', C.th_file_unbuffer)
 
 declareAction(
   File,
-  'seek',
-  'Moves to a byte, counted from 1.',
-  C.th_file_seek,
-  p.integer('position')
+  'close',
+  'Closes the file, and reports a failure of the last writes.',
+  function(file)
+    -- They remember every object that has passed through the file.
+    states[file].reader, states[file].writer = nil, nil
+    return C.th_file_close(file)
+  end
 )
-
-for _, row in ipairs({
-  { File, 'seekEnd', C.th_file_seek_end, 'Moves past the last byte.' },
-  { File, 'synchronize', C.th_file_flush, 'Hands what is buffered to the system.' },
-  { DiskFile, 'noBuffer', C.th_file_unbuffer, 'Synchronizes after every write from now on.' },
-  { File, 'close', C.th_file_close, 'Closes the file, and reports a failure of the last writes.' },
-}) do
-  declareAction(row[1], row[2], row[4], function(file)
-    return row[3](file)
-  end)
-end
 
 -- stylua: ignore
 for _, row in ipairs({
-  { 'isBinary', 'Whether numbers are binary.', function(file) return C.th_file_has_option(file, C.TH_BINARY) end },
-  { 'isAutoSpacing', 'Whether text is spaced.', function(file) return C.th_file_has_option(file, C.TH_AUTO_SPACING) end },
-  { 'isQuiet', 'Whether the file is quiet.', function(file) return states[file].quiet end },
+  { 'isBinary', 'Whether numbers are read and written as raw bytes.', function(file) return C.th_file_has_option(file, C.TH_BINARY) end },
+  { 'isAutoSpacing', 'Whether numbers in text get separators.', function(file) return C.th_file_has_option(file, C.TH_AUTO_SPACING) end },
+  { 'isQuiet', 'Whether a failed read or write only sets `hasError`.', function(file) return states[file].quiet end },
   { 'hasError', 'Whether a read or write has failed.', function(file) return states[file].failed end },
-  { 'isReferenced', 'Whether references are on.', function(file) return states[file].referenced end },
-  { 'isReadable', 'Whether it was opened for reading.', function(file) return states[file].mode ~= 'w' end },
-  { 'isWritable', 'Whether it was opened for writing.', function(file) return states[file].mode ~= 'r' end },
-  { 'position', 'The next byte, counted from 1.', function(file) return errors.number('File:position', C.th_file_position, file) end },
+  { 'isReferenced', 'Whether an object that is written twice is stored once.', function(file) return states[file].referenced end },
+  { 'isReadable', 'Whether the file was opened for reading.', function(file) return states[file].mode ~= 'w' end },
+  { 'isWritable', 'Whether the file was opened for writing.', function(file) return states[file].mode ~= 'r' end },
+  { 'position', 'The position of the next byte, counted from 1.', function(file) return door.number('File:position', C.th_file_position, file) end },
 }) do
-  declareOn(File, row[1], row[2], { self, run = row[3] })
+  declareOn(File, row[1], row[2], { 'file: File', run = row[3] })
 end
 
 for key, big in pairs({ isBigEndianCPU = true, isLittleEndianCPU = false }) do
-  declare.into({ DiskFile }, key, 'torch.DiskFile.' .. key, {
-    doc = "Whether that is the processor's byte order.",
+  declare.into({ DiskFile }, 'torch.DiskFile.' .. key, {
+    doc = ('Whether the processor is %s-endian.'):format(big and 'big' or 'little'),
     lenient = true,
     {
+      '',
       run = function()
         return bigEndian == big
       end,
@@ -204,7 +176,7 @@ for key, big in pairs({ isBigEndianCPU = true, isLittleEndianCPU = false }) do
 end
 
 declareOn(MemoryFile, 'storage', 'The CharStorage that the file works on.', {
-  self,
+  'file: File',
   run = function(file)
     return states[file].storage
   end,
@@ -224,86 +196,85 @@ for class, layout in pairs({
   end
 end
 
+local READS = 'Reads one number, or `count` numbers as a new storage. Given a storage, it fills that '
+  .. 'and returns how many numbers there were.'
+
 for _, element in ipairs(types.all) do
   local reading, writing = 'File:read' .. element.name, 'File:write' .. element.name
-  local storage = p.storage('storage', element.name)
+  local withStorage = ('file: File, storage: %sStorage'):format(element.name)
+
+  declareOn(File, 'read' .. element.name, READS, {
+    'file: File',
+    run = function(file)
+      return streams.number(reading, file, C.th_file_read_number, file, element.id)
+    end,
+  }, {
+    'file: File, count: integer',
+    run = function(file, count)
+      local values = lists.newStorage(reading, element, 0)
+      streams.check(reading, file, C.th_file_read_storage, file, values, count)
+      return values
+    end,
+  }, {
+    withStorage,
+    run = function(file, values)
+      return streams.number(reading, file, C.th_file_read_into, file, values)
+    end,
+  })
 
   declareOn(
     File,
-    'read' .. element.name,
-    'One number, a storage of `count`, or into a storage and how many.',
+    'write' .. element.name,
+    'Writes a number or a storage, and returns how many numbers it wrote.',
     {
-      self,
-      run = function(file)
-        return streams.number(reading, file, C.th_file_read_number, file, element.id)
+      'file: File, value: number',
+      run = function(file, value)
+        return streams.check(writing, file, C.th_file_write_number, file, element.id, value) and 1
+          or 0
       end,
     },
     {
-      self,
-      p.integer('count'),
-      run = function(file, count)
-        local values = lists.newStorage(reading, element, 0)
-        streams.check(reading, file, C.th_file_read_storage, file, values, count)
-        return values
-      end,
-    },
-    {
-      self,
-      storage,
+      withStorage,
       run = function(file, values)
-        return streams.number(reading, file, C.th_file_read_into, file, values)
+        local written = streams.check(writing, file, C.th_file_write_storage, file, values)
+        return written and C.th_storage_size(values) or 0
       end,
     }
   )
-
-  declareOn(File, 'write' .. element.name, 'Writes a number or a storage, and returns how many.', {
-    self,
-    p.number('value'),
-    run = function(file, value)
-      return streams.check(writing, file, C.th_file_write_number, file, element.id, value) and 1
-        or 0
-    end,
-  }, {
-    self,
-    storage,
-    run = function(file, values)
-      local written = streams.check(writing, file, C.th_file_write_storage, file, values)
-      return written and C.th_storage_size(values) or 0
-    end,
-  })
 end
 
-declareOn(File, 'readBool', 'Whether the next Int is 1.', {
-  self,
+declareOn(File, 'readBool', 'Reads an Int, and tells whether it is 1.', {
+  'file: File',
   run = function(file)
     return file:readInt() == 1
   end,
 })
 
-declareOn(File, 'writeBool', 'Writes the Int 1 or 0.', {
-  self,
-  p.optional(p.value('value')),
+declareOn(File, 'writeBool', 'Writes the Int 1 for true, or 0 for false.', {
+  'file: File, [value: any]',
   run = function(file, value)
     file:writeInt(value and 1 or 0)
   end,
 })
 
-declareOn(File, 'readString', 'A line without its newline, or all the rest.', {
-  self,
-  p.choice('format', '*l', '*a'),
-  run = function(file, format)
-    local text = lists.newStorage('File:readString', Char, 0)
-    streams.check('File:readString', file, C.th_file_read_text, file, text, format == '*l')
-    return text:string()
-  end,
-})
+declareOn(
+  File,
+  'readString',
+  "Reads a line without its newline ('*l'), or the rest of the file ('*a').",
+  {
+    "file: File, [format: '*l'|'*a' = '*l']",
+    run = function(file, format)
+      local text = lists.newStorage('File:readString', Char, 0)
+      streams.check('File:readString', file, C.th_file_read_text, file, text, format == '*l')
+      return text:string()
+    end,
+  }
+)
 
-declareOn(File, 'writeString', 'Writes the bytes with no spacing, and returns how many.', {
-  self,
-  p.value('text'),
+declareOn(File, 'writeString', 'Writes a string as it is, and returns its length.', {
+  'file: File, text: string|number',
   run = function(file, text)
-    text = type(text) == 'number' and tostring(text)
-      or check.string('File:writeString', 'text', text)
+    text = tostring(text)
     return streams.check('File:writeString', file, C.th_file_write_text, file, text, #text)
         and #text
       or 0
@@ -313,32 +284,25 @@ declareOn(File, 'writeString', 'Writes the bytes with no spacing, and returns ho
 declareOn(
   File,
   'readObject',
-  'The next object in the `.t7` format.',
-  { self, run = Reader.readFrom }
+  'Reads the next object in the `.t7` format. From a disk or a pipe, stored functions are placeholders unless `file:trusted()` was called.',
+  { 'file: File', run = Reader.readFrom }
 )
 
 declareOn(
   File,
   'writeObject',
-  'Writes an object in the `.t7` format. `label` names it in errors, and `hook` may replace each object in it.',
-  {
-    self,
-    p.optional(p.value('object')),
-    p.optional(p.value('label')),
-    p.optional(p.callback('hook')),
-    run = Writer.writeTo,
-  }
+  'Writes an object in the `.t7` format, with its storages whole. `label` names it in errors, and `hook(value)` may replace each value in it.',
+  { 'file: File, [object: any], [label: any], [hook: function]', run = Writer.writeTo }
 )
 
 declareOn(
   File,
   'isWritableObject',
-  "The object's tag in the `.t7` format, or nil if it cannot be saved.",
+  "The object's type tag in the `.t7` format, or nil if it cannot be saved.",
   {
-    self,
-    p.optional(p.value('object')),
+    'file: File, [object: any]',
     run = function(_, object)
-      return Writer.tagOf(object)
+      return Writer.tagOf(nil, object)
     end,
   }
 )

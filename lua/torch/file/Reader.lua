@@ -1,10 +1,12 @@
 ---Reads Lua values in the `.t7` format, and trusts nothing in the file.
 local C = require('torch.binding.library')
 local classes = require('torch.binding.classes')
+local door = require('torch.binding.door')
 local errors = require('torch.binding.errors')
 local ffi = require('ffi')
 local format = require('torch.file.format')
 local lists = require('torch.binding.lists')
+local placeholders = require('torch.file.placeholders')
 local streams = require('torch.file.streams')
 local types = require('torch.binding.types')
 
@@ -52,7 +54,7 @@ end
 ---@param id integer An element type.
 ---@return number
 function Reader:number(file, id)
-  return errors.number(self.name, C.th_file_read_number, file, id)
+  return door.number(self.name, C.th_file_read_number, file, id)
 end
 
 ---Reads a count of elements, and then that many.
@@ -62,7 +64,7 @@ end
 function Reader:counted(file, storage, countType)
   local count = self:number(file, countType)
   self:expect(count >= 0 and count < 2 ^ 53, file, 'a count', count)
-  errors.check(self.name, C.th_file_read_storage, file, storage, count)
+  door.call(self.name, C.th_file_read_storage, file, storage, count)
 end
 
 ---@param file torch.File
@@ -128,6 +130,8 @@ function Reader:fields(file, object)
     object[key] = value
   end
 end
+-- Finalisers reach this: see "compiled `pairs`" in docs/architecture.md.
+jit.off(Reader.fields)
 
 ---@param file torch.File
 ---@param id number
@@ -150,26 +154,17 @@ function Reader:instance(file, id)
   return object
 end
 
----@param stored torch.StoredFunction
----@return function
-local function placeholderFor(stored)
-  local size = #stored.code
-  local function placeholder()
-    errors.raise('a loaded function', 'its %d bytes of code are for another version of Lua', size)
-  end
-  format.placeholders[placeholder] = stored
-  return placeholder
-end
-
 ---@param file torch.File
 ---@param id number?
 ---@param tag integer
 ---@return function
 function Reader:closure(file, id, tag)
-  self:expect(not streams.states[file].safe, file, 'only data in safe mode', 'a stored function')
+  local state = streams.states[file]
+  self:expect(not state.safe, file, 'only data in safe mode', 'a stored function')
   local stored = { tag = tag, code = self:text(file) }
-  local loaded = load(stored.code, '=(stored function)', 'b')
-  local closure = self:remember(file, id, loaded or placeholderFor(stored))
+  local revives = placeholders.revives(state, id and id < 0)
+  local loaded = revives and load(stored.code, '=(stored function)', 'b')
+  local closure = self:remember(file, id, loaded or placeholders.new(stored, state, revives))
   stored.upvalues = self:nested(file)
   self:expect(type(stored.upvalues) == 'table', file, 'a list of upvalues', stored.upvalues)
   for index = 1, loaded and debug.getinfo(closure, 'u').nups or 0 do
@@ -253,19 +248,21 @@ end
 function Reader.readFrom(file, name)
   local reader = Reader.of(file)
   local depth = reader.depth
+  local distrust = depth == 0 and not placeholders.revives(streams.states[file]) and 1 or 0
+  placeholders.distrustingLoads = placeholders.distrustingLoads + distrust
   local ok, result = pcall(function()
     if depth > 0 then
       return reader:nested(file)
     end
     reader.name = name or 'File:readObject'
-    errors.check(reader.name, C.th_file_set_option, file, C.TH_STRICT_ENDS, true)
+    door.call(reader.name, C.th_file_set_option, file, C.TH_STRICT_ENDS, true)
     -- At its end a quiet file gives the tag 0, and so nil.
     return reader:nested(
       file,
       streams.number(reader.name, file, C.th_file_read_number, file, C.TH_INT)
     )
   end)
-  reader.depth = depth
+  reader.depth, placeholders.distrustingLoads = depth, placeholders.distrustingLoads - distrust
   if depth == 0 and C.th_file_is_open(file) then
     C.th_file_set_option(file, C.TH_STRICT_ENDS, false)
   end

@@ -4,6 +4,7 @@ local classes = require('torch.binding.classes')
 local errors = require('torch.binding.errors')
 local format = require('torch.file.format')
 local objects = require('torch.objects')
+local placeholders = require('torch.file.placeholders')
 local savableFunction = require('torch.file.savableFunction')
 local streams = require('torch.file.streams')
 local types = require('torch.binding.types')
@@ -14,6 +15,9 @@ local types = require('torch.binding.types')
 ---@field upvalueIds table<any, integer>
 ---@field upvalueCount integer
 ---@field path any[] The key at each depth.
+---@field open table<any, true> With references off, the objects that are being written.
+---@field crop? torch.Crop Scans every value that is written.
+---@field locate? fun(x: torch.Tensor): torch.Storage?, number The storage and offset to write.
 local Writer = {}
 Writer.__index = Writer
 
@@ -29,14 +33,15 @@ local TAGS = {
   table = format.TABLE,
 }
 
+---@param _ torch.Writer?
 ---@param value any
 ---@return integer? tag Nil if the value cannot be saved.
-function Writer.tagOf(value)
+function Writer.tagOf(_, value)
   local class = classes.byName[classes.nameOf(value)]
   if class and rawget(class, '__factory') then
     return format.OBJECT
-  elseif format.placeholders[value] then
-    return format.placeholders[value].tag
+  elseif placeholders.stored[value] then
+    return placeholders.stored[value].tag
   elseif type(value) == 'function' then
     local savable = savableFunction(value)
     return savable and pcall(string.dump, savable) and format.FUNCTION or nil
@@ -57,15 +62,21 @@ function Writer:text(file, text)
   streams.check(self.name, file, C.th_file_write, file, C.TH_CHAR, text, #text)
 end
 
----Where the walk is, as in `<?>.modules.1.weight`.
+local SHOWN_LEVELS = 30
+
+---Where the walk is, as in `<?>.modules.1.weight`. The middle of a long path is left out.
 ---@return string
 function Writer:place()
-  local keys = {}
-  for depth = 1, self.depth do
+  local keys, depth = {}, 1
+  while depth <= self.depth do
     local key = self.path[depth]
     if key ~= nil then
       keys[#keys + 1] = type(key) == 'string' and key or types.describe(key)
     end
+    if depth == SHOWN_LEVELS and self.depth > 2 * SHOWN_LEVELS then
+      keys[#keys + 1], depth = '.', self.depth - SHOWN_LEVELS
+    end
+    depth = depth + 1
   end
   return table.concat(keys, '.')
 end
@@ -105,7 +116,7 @@ function Writer:instance(file, object, hook)
   end
   local fields = {}
   for key, value in next, object do
-    if Writer.tagOf(value) then
+    if self:tagOf(value) then
       fields[key] = value
     else
       print(
@@ -124,7 +135,7 @@ end
 ---@param closure function
 ---@param hook? function
 function Writer:closure(file, closure, hook)
-  local stored = format.placeholders[closure]
+  local stored = placeholders.stored[closure]
   if stored then
     self:text(file, stored.code)
     return self:nested(file, stored.upvalues, nil, hook)
@@ -152,7 +163,7 @@ end
 function Writer:value(file, original, hook)
   local identity = (types.ofTensor(original) or types.ofStorage(original))
     and objects.address(original)
-  identity = identity or (type(original) ~= 'number' and original)
+  identity = identity or (type(original) ~= 'number' and original) or false
   local referenced = streams.states[file].referenced
   local seen = referenced and self.seen[identity]
   if seen then
@@ -163,10 +174,14 @@ function Writer:value(file, original, hook)
   if hook and original ~= nil then
     value = hook(original)
   end
-  local tag = self.tagOf(value)
+  local tag = self:tagOf(value)
   if not tag then
     return errors.raise(self.name, 'cannot save the %s at %s', types.describe(value), self:place())
   end
+  -- A negative id keeps a placeholder from coming to life in a copy. Other readers take any id.
+  local stored = streams.states[file].storage and placeholders.stored[value]
+  local isMarked = stored and placeholders.isRevivable(stored)
+  tag = isMarked and tag == format.OLDEST_FUNCTION and format.OLD_FUNCTION or tag
   self:int(file, tag)
   if tag == format.NUMBER then
     streams.check(self.name, file, C.th_file_write_number, file, C.TH_DOUBLE, value)
@@ -178,13 +193,19 @@ function Writer:value(file, original, hook)
     self:closure(file, value, hook)
   elseif tag ~= format.NIL then
     self.count = self.count + 1
+    local id = isMarked and -self.count or self.count
     if referenced and identity then
-      self.seen[identity] = { tag = tag, id = self.count, keep = original }
+      self.seen[identity] = { tag = tag, id = id, keep = original }
+    elseif identity and self.open[identity] then
+      errors.raise(self.name, 'cannot save the cycle at %s with references off', self:place())
+    else
+      self.open[identity] = true
     end
-    self:int(file, self.count)
+    self:int(file, id)
     local payload = tag == format.TABLE and self.table or tag == format.OBJECT and self.instance
     payload = payload or self.closure
     payload(self, file, value, hook)
+    self.open[identity] = nil
   end
 end
 
@@ -205,7 +226,7 @@ function Writer.of(file, kind)
   local state = streams.states[file]
   state.writer = state.writer
     or setmetatable(
-      { depth = 0, count = 0, seen = {}, upvalueIds = {}, upvalueCount = 0, path = {} },
+      { depth = 0, count = 0, seen = {}, upvalueIds = {}, upvalueCount = 0, path = {}, open = {} },
       kind or Writer
     )
   return state.writer
@@ -220,7 +241,10 @@ function Writer.writeTo(file, value, label, hook, name)
   local writer = Writer.of(file)
   local depth = writer.depth
   if depth == 0 then
-    writer.name, label = name or 'File:writeObject', label or '<?>'
+    writer.name, writer.open, label = name or 'File:writeObject', {}, label or '<?>'
+  end
+  if writer.crop then
+    writer.crop:scan(value)
   end
   local ok, problem = pcall(writer.nested, writer, file, value, label, hook)
   writer.depth = depth

@@ -11,17 +11,9 @@ local format = {
   OLDEST_FUNCTION = 6,
   OLD_FUNCTION = 7,
   FUNCTION = 8,
-  MAX_DEPTH = 10000,
+  -- The links of a graph count as nesting, at about three levels for each node.
+  MAX_DEPTH = 2000000,
 }
-
----@class torch.StoredFunction
----@field tag integer
----@field code string
----@field upvalues? table
-
----What was read for each function that this LuaJIT cannot load, so that it can be saved again.
----@type table<function, torch.StoredFunction>
-format.placeholders = setmetatable({}, { __mode = 'k' })
 
 ---A walk over nested objects.
 ---@class torch.Walk
@@ -40,8 +32,8 @@ function format.rethrow(ok, result)
   return result
 end
 
----Calls `step(walk, ...)` one level deeper. Every so often that is on a new stack, as one holds only
----a few thousand levels, and the graph of an unrolled network is deeper.
+---Calls `step(walk, ...)` one level deeper. Every so often it continues in a new coroutine, because
+---a Lua stack holds only a few thousand levels, and the graph of an unrolled network is far deeper.
 ---@param walk torch.Walk
 ---@param step function
 ---@param ... any

@@ -1,33 +1,35 @@
 ---How storages, tensors and generators are written to files and read from them.
 local C = require('torch.binding.library')
 local Reader = require('torch.file.Reader')
+local Writer = require('torch.file.Writer')
 local classes = require('torch.binding.classes')
 local declare = require('torch.binding.declare')
-local errors = require('torch.binding.errors')
+local door = require('torch.binding.door')
 local lists = require('torch.binding.lists')
-local p = require('torch.binding.parameters')
 local streams = require('torch.file.streams')
 local torch = require('torch.public')
 local types = require('torch.binding.types')
 
 declare.topic('Files')
 
-local WRITES, READS = 'Writes the payload that `torch.save` stores.', 'Reads what `write` wrote.'
+local WRITES, READS =
+  'Writes the contents to a file, as they are laid out inside a `.t7` object.',
+  'Replaces the contents with those that `write` wrote to a file.'
 local Long = types.all.Long
 
 ---@param doc string
----@param self torch.Parameter
+---@param self string
 ---@param run fun(object: any, file: torch.File)
 ---@return torch.Declaration
 local function payload(doc, self, run)
-  return { doc = doc, lenient = true, { self, streams.parameter, run = run } }
+  return { doc = doc, lenient = true, { self .. ', file: File', run = run } }
 end
 
 declare.storageMethod(
   'write',
-  payload(WRITES, p.storage('s'), function(storage, file)
+  payload(WRITES, 's: Storage', function(storage, file)
     local element = types.of(storage)
-    if element.isRemote then
+    if element.isGpu then
       storage = lists.newStorage('Storage:write', types.all[element.base], #storage):copy(storage)
     end
     file:writeLong(C.th_storage_size(storage))
@@ -37,10 +39,10 @@ declare.storageMethod(
 
 declare.storageMethod(
   'read',
-  payload(READS, p.storage('s'), function(storage, file)
+  payload(READS, 's: Storage', function(storage, file)
     -- A storage that has elements keeps them unless the whole payload can be read.
     local element = types.of(storage)
-    local whole = C.th_storage_size(storage) == 0 and not element.isRemote and storage
+    local whole = C.th_storage_size(storage) == 0 and not element.isGpu and storage
       or lists.newStorage('Storage:read', types.all[element.base], 0)
     Reader.of(file):counted(file, whole, C.TH_LONG)
     storage:resize(C.th_storage_size(whole)):copy(whole)
@@ -49,26 +51,30 @@ declare.storageMethod(
 
 declare.method(
   'write',
-  payload(WRITES, p.tensor('x'), function(x, file)
-    errors.check('Tensor:write', C.th_check_storage, x)
+  payload(WRITES, 'x: Tensor', function(x, file)
+    door.call('Tensor:write', C.th_check_storage, x)
+    local storage, offset, locate = x:storage(), x:storageOffset(), Writer.of(file).locate
+    if locate then
+      storage, offset = locate(x)
+    end
     file:writeInt(x:dim())
     file:writeLong(x:size())
     file:writeLong(x:stride())
-    file:writeLong(x:storageOffset())
-    file:writeObject(x:storage())
+    file:writeLong(offset)
+    file:writeObject(storage)
   end)
 )
 
 declare.method(
   'read',
-  payload(READS, p.tensor('x'), function(x, file)
+  payload(READS, 'x: Tensor', function(x, file)
     local reader = Reader.of(file)
     local rank = reader:number(file, C.TH_INT)
     reader:expect(rank >= 0 and rank <= C.TH_MAX_RANK, file, 'a number of dimensions', rank)
     local sizes, strides =
       lists.newStorage(reader.name, Long, 0), lists.newStorage(reader.name, Long, 0)
-    errors.check(reader.name, C.th_file_read_storage, file, sizes, rank)
-    errors.check(reader.name, C.th_file_read_storage, file, strides, rank)
+    door.call(reader.name, C.th_file_read_storage, file, sizes, rank)
+    door.call(reader.name, C.th_file_read_storage, file, strides, rank)
     local offset, storage = reader:number(file, C.TH_LONG), Reader.readFrom(file)
     reader:expect(
       storage == nil or types.ofStorage(storage),
@@ -85,16 +91,15 @@ declare.method(
     reader:expect(offset < 2 ^ 53, file, 'an offset', offset)
     local sizeList, strideList =
       select(2, lists.fromStorage(sizes)), select(2, lists.fromStorage(strides))
-    errors.check(reader.name, C.th_set_within, x, storage, offset, rank, sizeList, strideList)
+    door.call(reader.name, C.th_set_within, x, storage, offset, rank, sizeList, strideList)
   end)
 )
 
 local Generator = classes.byName['torch.Generator']
-local generator = p.instance('generator', Generator)
+local generator = 'generator: Generator'
 
 declare.into(
   { Generator },
-  'write',
   'Generator:write',
   payload(WRITES, generator, function(source, file)
     file:writeByte(torch.getRNGState(source):storage())
@@ -103,17 +108,10 @@ declare.into(
 
 declare.into(
   { Generator },
-  'read',
   'Generator:read',
   payload(READS, generator, function(target, file)
     local state = lists.newStorage('Generator:read', types.all.Byte, 0)
-    errors.check(
-      Reader.of(file).name,
-      C.th_file_read_storage,
-      file,
-      state,
-      C.TH_GENERATOR_STATE_BYTES
-    )
+    door.call(Reader.of(file).name, C.th_file_read_storage, file, state, C.TH_GENERATOR_STATE_BYTES)
     torch.setRNGState(target, torch.ByteTensor(state))
   end)
 )

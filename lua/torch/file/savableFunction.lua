@@ -28,7 +28,7 @@ end
 ---@return function?
 return function(closure)
   local name = errors.packageOf(debug.getinfo(closure, 'S').source)
-  if not name or name == 'torch' then
+  if not name or name:match('^[^.]*') == 'torch' then
     return not name and closure or nil
   elseif keyOf(package.loaded[name], closure) then
     return forwarderTo(name, false, keyOf(package.loaded[name], closure))

@@ -4,10 +4,10 @@ local Reader = require('torch.file.Reader')
 local Writer = require('torch.file.Writer')
 local check = require('torch.check')
 local declare = require('torch.binding.declare')
+local door = require('torch.binding.door')
 local errors = require('torch.binding.errors')
 local format = require('torch.file.format')
 local formats = require('torch.exchange.formats')
-local p = require('torch.binding.parameters')
 local streams = require('torch.file.streams')
 local torch = require('torch.public')
 
@@ -17,10 +17,14 @@ declare.topic('Saving and loading')
 ---@field format? string
 ---@field referenced? boolean
 ---@field safe? boolean
+---@field trusted? boolean
+---@field isMisnamed? boolean
 ---@field [string] any Those of another tool's format.
 
 local ENCODINGS = { binary = true, ascii = true, b32 = true, b64 = true }
-local OPTION_TYPES = { format = 'string', referenced = 'boolean', safe = 'boolean' }
+local OPTION_TYPES =
+  { format = 'string', referenced = 'boolean', safe = 'boolean', trusted = 'boolean' }
+local PLAIN_DATA = { safetensors = true, npy = true, npz = true, csv = true, tsv = true }
 
 ---A misspelt `safe` must not pass for a default.
 ---@param name string
@@ -49,12 +53,20 @@ local function checked(name, given, implied, path)
         false,
         name,
         'options',
-        ('the keys %sformat, referenced and safe'):format(table.concat(keys)),
+        ('the keys %sformat, referenced, safe and trusted'):format(table.concat(keys)),
         key
       )
     end
     check.that(kinds:find(type(value)), name, key, 'a ' .. kinds:gsub('|', ' or '), value)
     options[key] = value
+  end
+  if
+    implied
+    and path
+    and not given.format
+    and PLAIN_DATA[path:lower():gsub('%.gz$', ''):match('%.(%a+)$')]
+  then
+    options.trusted, options.isMisnamed = false, true
   end
   return options
 end
@@ -75,6 +87,7 @@ local function using(file, options, transfer)
   C.th_file_set_option(file, C.TH_SHORT_LONGS, options.format == 'b32')
   local state = streams.states[file]
   state.referenced, state.safe = options.referenced ~= false, options.safe
+  state.trusted, state.isMisnamed = options.trusted, options.isMisnamed
   local ok, result = pcall(transfer)
   C.th_file_discard(file)
   state.reader, state.writer, state.storage = nil, nil, nil
@@ -85,12 +98,16 @@ end
 ---@param file torch.File
 ---@param object any
 ---@param options torch.SaveOptions
-local function write(name, file, object, options)
+---@param crop? torch.Crop If it is spoilt, the file is abandoned.
+local function write(name, file, object, options, crop)
   using(file, options, function()
     local foreign = formats.named(options.format)
     if foreign then
       foreign.write(newTransfer(name, file, options), object)
     else
+      if crop then
+        crop:attach(Writer.of(file), options.referenced ~= false)
+      end
       Writer.writeTo(file, object, nil, nil, name)
     end
     -- A class's own method may have made the file quiet, or caught an error.
@@ -101,10 +118,24 @@ local function write(name, file, object, options)
       'one whose every write succeeds',
       object
     )
-    if C.th_file_close(file) ~= 0 then
-      errors.raiseLast(name)
+    if not (crop and crop.isSpoilt) then
+      door.call(name, C.th_file_close, file)
     end
   end)
+end
+
+---A saved nil is four zero bytes, and so is the start of a file that a crash has left blank.
+---@param name string
+---@param file torch.File
+local function refuseZeros(name, file)
+  if file:quiet():readChar(4):string():find('^%z+$') then
+    local path = streams.states[file].name
+    errors.raise(
+      name,
+      '%s: expected a saved object, got zeros, as an unfinished write leaves',
+      path
+    )
+  end
 end
 
 ---@param name string
@@ -115,7 +146,11 @@ local function read(name, file, options)
   local foreign = formats.named(options.format)
   local results = using(file, options, function()
     if not foreign then
-      return { (Reader.readFrom(file, name)) }
+      local object = Reader.readFrom(file, name)
+      if object == nil then
+        refuseZeros(name, file)
+      end
+      return { object }
     end
     local transfer = newTransfer(name, file, options)
     local values = { foreign.read(transfer) }
@@ -137,15 +172,13 @@ end
 ---Declares a function that takes a format and the choice of references, or a table of options.
 ---@param key string
 ---@param doc string
----@param leading torch.Parameter[] One or two.
+---@param leading string One or two parameters.
 ---@param run fun(name: string, options: torch.SaveOptions, first: any, second: any): any
 ---@param implied? fun(path: string): string?
 local function declareTransfer(key, doc, leading, run, implied)
-  local name, count = 'torch.' .. key, #leading
-  local positional, tabled = { unpack(leading) }, { unpack(leading) }
-  positional[count + 1], positional[count + 2] =
-    p.optional(p.string('format')), p.boolean('referenced', true)
-  tabled[count + 1] = p.table('options')
+  local name, count = 'torch.' .. key, leading:find(',') and 2 or 1
+  local positional = { leading .. ', [format: string], [referenced: boolean = true]' }
+  local tabled = { leading .. ', options: table' }
   function positional.run(...)
     local chosen, referenced = select(count + 1, ...)
     return run(
@@ -160,10 +193,27 @@ local function declareTransfer(key, doc, leading, run, implied)
   declare.func(key, { doc = doc, lenient = true, positional, tabled })
 end
 
-local path, object = p.path('path'), p.optional(p.value('object'))
+local SOURCE, OBJECT, DESTINATION = 'path: path', '[object: any]', 'path: path, [object: any]'
 
 local function save(name, options, target, value)
-  write(name, streams.replacing(name, target), value, options)
+  if value == nil then
+    errors.raise(name, 'object: expected a value to save, got nil. To save nothing, give {}')
+  end
+  local file = streams.replacing(name, target)
+  local canRepeat = C.th_file_is_replacement(file)
+  local crop = require('torch.file.Crop').new(canRepeat)
+  write(name, file, value, options, crop)
+  if crop.isSpoilt and canRepeat then
+    crop:restart()
+    write(name, streams.replacing(name, target), value, options, crop)
+  end
+  if crop.isSpoilt then
+    errors.raise(
+      name,
+      "a class's write method gave a tensor whose storage had already been cut and written. "
+        .. 'Use File:writeObject, which keeps whole storages'
+    )
+  end
 end
 
 local function load(name, options, source)
@@ -190,47 +240,54 @@ end
 
 declareTransfer(
   'save',
-  "Writes an object in the format 'binary', 'ascii', 'b32' or 'b64', with the option `referenced`, or "
-    .. "in [another tool's](exchange.md): 'npy', 'npz', 'safetensors', 'csv', 'tsv' or 'idx'. The extension "
-    .. "chooses the first three of those, and otherwise it is 'binary'. A regular file is replaced only "
-    .. 'once the new one is complete.',
-  { path, object },
+  "Writes an object to a file. The format is Torch7's 'binary', 'ascii', 'b32' or 'b64', or "
+    .. "[another tool's](exchange.md), such as 'npy' or 'safetensors'. By default the extension chooses "
+    .. "it, or else it is 'binary'. Only the elements that the object's tensors use are written, and an "
+    .. 'existing file is replaced only once the new one is complete.',
+  DESTINATION,
   save,
   formats.forSaving
 )
 declareTransfer(
   'load',
-  'Reads any of the formats of `torch.save`, by default as the name suggests. The option `safe = true` '
-    .. 'refuses a file that holds functions.',
-  { path },
+  'Reads an object from a file, in the format that is given or that the name suggests. Stored '
+    .. 'functions are code, so they load as placeholders unless the options have `trusted = true`. '
+    .. 'With `safe = true`, a file that holds any is refused.',
+  SOURCE,
   load,
   formats.forLoading
 )
-declareTransfer('saveobj', 'The same as `torch.save`.', { path, object }, save, formats.forSaving)
-declareTransfer('loadobj', 'The same as `torch.load`.', { path }, load, formats.forLoading)
+declareTransfer('saveobj', 'Another name for `torch.save`.', DESTINATION, save, formats.forSaving)
+declareTransfer('loadobj', 'Another name for `torch.load`.', SOURCE, load, formats.forLoading)
 
-declareTransfer('serialize', '`torch.save` into a string.', { object }, function(...)
-  return serializeToStorage(...):string()
-end)
+declareTransfer(
+  'serialize',
+  'Gives an object as a string in the `.t7` format, with its storages whole.',
+  OBJECT,
+  function(...)
+    return serializeToStorage(...):string()
+  end
+)
 declareTransfer(
   'serializeToStorage',
-  '`torch.save` into a CharStorage.',
-  { object },
+  'Gives an object as a CharStorage in the `.t7` format, with its storages whole.',
+  OBJECT,
   serializeToStorage
 )
 
 declareTransfer(
   'deserialize',
-  '`torch.load` from a string.',
-  { p.string('bytes') },
+  'Reads an object from a string that `torch.serialize` gave. Its functions can run, so give '
+    .. '`{ trusted = false }` for bytes from elsewhere.',
+  'bytes: string',
   function(name, options, bytes)
     return deserializeOwn(name, options, torch.CharStorage():string(bytes))
   end
 )
 declareTransfer(
   'deserializeFromStorage',
-  '`torch.load` from a CharStorage.',
-  { p.storage('bytes', 'Char') },
+  'Reads an object from a CharStorage, as `torch.deserialize` does from a string.',
+  'bytes: CharStorage',
   function(name, options, bytes)
     return deserializeOwn(name, options, torch.CharStorage(#bytes):copy(bytes))
   end

@@ -1,8 +1,8 @@
 ---The file classes, and what Lua remembers about each open file.
 local C = require('torch.binding.library')
 local classes = require('torch.binding.classes')
-local errors = require('torch.binding.errors')
-local p = require('torch.binding.parameters')
+local door = require('torch.binding.door')
+local kinds = require('torch.binding.kinds')
 local torch = require('torch.public')
 local types = require('torch.binding.types')
 
@@ -14,8 +14,11 @@ local types = require('torch.binding.types')
 ---@field mode 'r'|'w'|'rw'
 ---@field quiet boolean
 ---@field failed boolean
+---@field failures integer
 ---@field referenced boolean
 ---@field safe? boolean Refuse stored code.
+---@field trusted? boolean Whether to revive stored code, if the caller has said.
+---@field isMisnamed? boolean Whether its name promises plain data.
 ---@field storage? torch.Storage Of a MemoryFile.
 ---@field reader? torch.Reader
 ---@field writer? torch.Writer
@@ -30,8 +33,7 @@ streams.DiskFile = types.defineHandleClass('DiskFile', 'file', nil, streams.File
 streams.PipeFile = types.defineHandleClass('PipeFile', 'file', nil, streams.DiskFile)
 streams.MemoryFile = types.defineHandleClass('MemoryFile', 'file', nil, streams.File)
 
----The parameter for a file of any class.
-streams.parameter = { name = 'file', text = 'File', test = '$c[$a]', constant = streams.states }
+kinds.File = { words = 'a file', test = '$c[$a]', constant = streams.states }
 
 local ACCESS = { r = C.TH_READ, w = C.TH_WRITE, rw = C.TH_READ_WRITE }
 
@@ -43,8 +45,11 @@ local ACCESS = { r = C.TH_READ, w = C.TH_WRITE, rw = C.TH_READ_WRITE }
 ---@return torch.File
 function streams.open(class, open, source, mode, caller)
   local file = types.handles[class].create()
-  if errors.retry(open(file, source, ACCESS[mode]), open, file, source, ACCESS[mode]) ~= 0 then
-    return caller and errors.raiseLast(caller) --[[@as torch.File]]
+  if caller then
+    door.call(caller, open, file, source, ACCESS[mode])
+  elseif not pcall(door.call, 'torch.File', open, file, source, ACCESS[mode]) then
+    ---@diagnostic disable-next-line: return-type-mismatch
+    return nil
   end
   streams.states[file] = {
     name = type(source) == 'string' and source or 'memory',
@@ -52,6 +57,7 @@ function streams.open(class, open, source, mode, caller)
     mode = mode,
     quiet = false,
     failed = false,
+    failures = 0,
     referenced = true,
   }
   return file
@@ -67,6 +73,28 @@ function streams.replacing(caller, path)
   end, path, 'w', caller)
 end
 
+---Marks the file after a fault of the medium.
+---@param file torch.File
+---@param status integer
+---@return boolean isExcused Whether the file is quiet about it.
+local function note(file, status)
+  local state = streams.states[file]
+  if status == C.TH_IO_ERROR then
+    state.failed, state.failures = true, state.failures + 1
+  end
+  return status == C.TH_IO_ERROR and state.quiet
+end
+
+local function notingStatus(file, call, ...)
+  local status = call(...)
+  return status ~= 0 and note(file, status) and 0 or status
+end
+
+local function notingNumber(file, call, ...)
+  local number = call(...)
+  return number ~= number and note(file, C.th_lua_status()) and C.th_lua_partial() or number
+end
+
 ---Calls the library on a file. A fault of the medium marks the file, and raises unless it is quiet.
 ---@param name string
 ---@param file torch.File
@@ -74,34 +102,20 @@ end
 ---@param ... any
 ---@return boolean succeeded
 function streams.check(name, file, call, ...)
-  local status = call(...)
-  if status ~= 0 then
-    status = errors.retry(status, call, ...)
-    local state = streams.states[file]
-    state.failed = state.failed or status == C.TH_IO_ERROR
-    if status ~= 0 and not (status == C.TH_IO_ERROR and state.quiet) then
-      errors.raiseLast(name)
-    end
-  end
-  return status == 0
+  local state = streams.states[file]
+  local before = state.failures
+  door.call(name, notingStatus, file, call, ...)
+  return state.failures == before
 end
 
----The same for a call that gives a number. After a failure, that is as far as it got.
+---`streams.check` for a call that gives a number. After a failure, that is as far as it got.
 ---@param name string
 ---@param file torch.File
 ---@param call function
 ---@param ... any
 ---@return number
 function streams.number(name, file, call, ...)
-  local number = call(...)
-  if number == number then
-    return number
-  end
-  number = C.th_lua_partial()
-  streams.check(name, file, C.th_lua_status)
-  return number
+  return door.number(name, notingNumber, file, call, ...)
 end
-
-streams.mode = p.choice('mode', 'r', 'w', 'rw')
 
 return streams

@@ -1,101 +1,95 @@
 ---torch.fuse
 local declare = require('torch.binding.declare')
-local p = require('torch.binding.parameters')
-local types = require('torch.binding.types')
+local door = require('torch.binding.door')
+local scopes = require('torch.binding.scopes')
 
 declare.topic('Element-wise maths')
 
----@class torch.Traced What is known for one list of argument types.
----@field arguments { n: integer } A type for each tensor, and the value of anything else.
----@field symbolic boolean Numbers may take any value.
----@field program torch.Program
+local MOST_PROGRAMS = 16
 
-local MOST_TRACES = 16
-
----@param traced torch.Traced
----@param arguments { n: integer }
----@return boolean
-local function serves(traced, arguments)
-  for i = 1, math.max(arguments.n, traced.arguments.n) do
-    local known, given = traced.arguments[i], arguments[i]
-    local free = traced.symbolic and type(known) == 'number' and type(given) == 'number'
-    -- Zeros of different signs are different numbers.
-    if
-      not (
-        free
-        or rawequal(known, types.ofTensor(given) or given)
-          and (given ~= 0 or 1 / given == 1 / known)
-      )
-    then
-      return false
+---@param programs torch.Program[]
+---@param trace torch.Trace
+---@param roles torch.Role[]
+---@return torch.Program
+local function programFor(programs, trace, roles)
+  local Program = require('torch.fuse.Program')
+  local form = Program.formOf(trace, roles)
+  for _, program in ipairs(programs) do
+    if program:has(form) then
+      return program
     end
   end
-  return true
+  table.insert(programs, 1, Program.of(trace, roles, form))
+  programs[MOST_PROGRAMS + 1] = nil
+  return programs[1]
 end
 
----@param body function
----@param arguments { n: integer }
----@param triesSymbols boolean
----@return torch.Traced
-local function trace(body, arguments, triesSymbols)
-  local Trace = require('torch.fuse.Trace')
-  local known, hasNumbers = { n = arguments.n }, false
-  for i = 1, arguments.n do
-    known[i], hasNumbers =
-      types.ofTensor(arguments[i]) or arguments[i], hasNumbers or type(arguments[i]) == 'number'
+---@param trace torch.Trace
+---@param frame torch.Frame
+---@param results table
+---@return torch.Role[]? roles Nil if a result may hide tensors.
+local function rolesOf(trace, frame, results)
+  local roles = {}
+  for variable in ipairs(trace.tensors) do
+    roles[variable] = trace:isUnborn(variable) and 'result' or 'given'
   end
-  local symbolic = triesSymbols and hasNumbers and Trace.of(body, arguments, true)
-  local recorded, problem = symbolic, nil
-  if not recorded then
-    recorded, problem = Trace.of(body, arguments, false)
+  for _, tensor in pairs(frame.tensors) do
+    if roles[trace.variables[tensor] or 0] == 'result' then
+      roles[trace.variables[tensor]] = 'register'
+    end
   end
-  if not recorded then
-    error(problem, 0)
+  for _, result in pairs(results) do
+    if type(result) == 'table' or type(result) == 'function' then
+      return nil
+    elseif roles[trace.variables[result] or 0] == 'register' then
+      roles[trace.variables[result]] = 'result'
+    end
   end
-  return {
-    arguments = known,
-    symbolic = not not symbolic,
-    program = require('torch.fuse.Program').of(recorded),
-  }
+  return roles
 end
 
----@param body function
----@return function
-local function fuse(body)
-  ---@type torch.Traced[]
-  local traces = {}
-  return function(...)
-    if declare.interceptor then
-      return body(...)
-    end
-    local arguments, found = table.pack(...), nil
-    for _, traced in ipairs(traces) do
-      found = found or serves(traced, arguments) and traced or nil
-    end
-    if not found then
-      found = trace(body, arguments, not traces[1] or traces[1].symbolic)
-      table.insert(traces, 1, found)
-      traces[MOST_TRACES + 1] = nil
-    end
-    local tensors = found.program:run(arguments)
-    if not tensors then
-      return body(...)
-    end
-    local wanted, results = found.program.trace.results, {}
-    for i = 1, wanted.n do
-      local result = wanted[i]
-      if type(result) == 'table' then
-        results[i] = tensors[result] or result.captured or arguments[result.argument]
-      else
-        results[i] = result(arguments)
+---@param programs torch.Program[]
+---@param trace torch.Trace
+---@param frame torch.Frame
+---@param ok boolean
+---@param ... any
+---@return ...
+local function finish(programs, trace, frame, ok, ...)
+  scopes.pop(frame)
+  for _, tensor in pairs(frame.parent and frame.tensors or {}) do
+    scopes.own(tensor)
+  end
+  if not ok then
+    error((...), 0)
+  end
+  local roles = trace.steps[1] and not frame.used and rolesOf(trace, frame, table.pack(...))
+  if roles and programFor(programs, trace, roles):run(trace) then
+    -- The body may have kept one, which must not pass for an empty tensor.
+    for variable, role in ipairs(roles) do
+      if role == 'register' then
+        scopes.release(trace.tensors[variable])
       end
     end
-    return unpack(results, 1, wanted.n)
+  else
+    trace:replay()
   end
+  return ...
 end
 
 declare.func('fuse', {
   doc = 'A function that gives what `body` gives, but takes its element-wise steps in one pass over '
-    .. 'memory. See [Fusing](tensors.md#fusing).',
-  { p.callback('body'), run = fuse },
+    .. 'memory. See [Fusing](memory.md#fusing).',
+  {
+    'body: function',
+    run = function(body)
+      local Trace, programs = require('torch.fuse.Trace'), {}
+      return function(...)
+        if door.observer then
+          return body(...)
+        end
+        local trace = Trace.new(...)
+        return finish(programs, trace, scopes.push(), pcall(door.observing, trace, body, ...))
+      end
+    end,
+  },
 })

@@ -1,118 +1,74 @@
----Tensors made from numbers, and from the parts of other tensors.
+---Tensors made from sizes and numbers.
 local C = require('torch.binding.library')
 local check = require('torch.check')
 local declare = require('torch.binding.declare')
-local errors = require('torch.binding.errors')
-local ffi = require('ffi')
-local p = require('torch.binding.parameters')
+local lists = require('torch.binding.lists')
+local rules = require('torch.gradient.rules')
+local steps = require('torch.tensor.steps')
 local types = require('torch.binding.types')
 
 declare.topic('Constructors')
 
-local result, x = p.result(), p.tensor('x')
-local first, last, offset = p.number('first'), p.number('last'), p.integer('offset', 0)
+local RESULT = '[out result: Tensor], '
+local SIZES, SPAN = 'sizes: LongStorage|integer...', 'first: number, last: number, '
 
----@param name string
----@param doc string
----@param overload torch.Overload
-local function declareFilling(name, doc, overload)
-  declare.both(name, { doc = doc, selfIsResult = true, overload })
-end
-
-for name, value in pairs({ zeros = 0, ones = 1 }) do
-  declareFilling(name, ('A tensor of %s.'):format(name), {
-    result,
-    p.sizes('sizes'),
-    call = function(tensor, rank, sizes)
-      return C.th_full(tensor, rank, sizes, value)
-    end,
+-- stylua: ignore
+for _, row in ipairs({
+  { 'zeros', 'A tensor of zeros.', SIZES, C.th_full, { 0 } },
+  { 'ones', 'A tensor of ones.', SIZES, C.th_full, { 1 } },
+  { 'eye', 'An identity matrix, square by default.', 'rows: integer, [columns: integer = 0]', C.th_eye },
+  { 'range', 'The numbers `first`, `first + step` and so on, up to `last`.', SPAN .. '[step: number = 1]', C.th_range },
+  { 'linspace', 'Evenly spaced numbers from `first` to `last`.', SPAN .. '[count: integer = 100]', C.th_linspace },
+  { 'logspace', 'Numbers from `10 ^ first` to `10 ^ last`, with evenly spaced exponents.', SPAN .. '[count: integer = 100]', C.th_logspace },
+}) do
+  declare.both(row[1], {
+    doc = row[2],
+    inPlace = true,
+    steps.add(row[1], { RESULT .. row[3], call = row[4], with = row[5], gradient = {} }),
   })
 end
 
-declareFilling(
-  'eye',
-  'An identity matrix; square unless told.',
-  { result, p.integer('rows'), p.integer('columns', 0), call = C.th_eye }
-)
-declareFilling(
-  'range',
-  '`first`, `first + step` and so on, up to `last`.',
-  { result, first, last, p.number('step', 1), call = C.th_range }
-)
-declareFilling(
-  'linspace',
-  'Evenly spaced reals.',
-  { result, first, last, p.integer('count', 100), call = C.th_linspace }
-)
-declareFilling(
-  'logspace',
-  '10 to the powers that `linspace` gives.',
-  { result, first, last, p.integer('count', 100), call = C.th_logspace }
-)
-
-declare.both('reshape', {
-  doc = 'A copy with other sizes of the same element count.',
-  { result, x, p.sizes('sizes'), call = C.th_reshape },
+declare.func('empty', {
+  doc = 'An uninitialised tensor.',
+  {
+    RESULT .. SIZES,
+    view = true,
+    call = function(result, rank, sizes)
+      return C.th_resize(result, rank, sizes, nil)
+    end,
+  },
 })
 
-declare.both('repeatTensor', {
-  doc = 'A copy that is tiled `counts` times along each dimension, with new leading ones if need be.',
-  { result, x, p.sizes('counts'), call = C.th_repeat },
+declare.func('full', {
+  doc = 'A tensor with `value` in every element.',
+  {
+    RESULT .. 'sizes: table|LongStorage|integer, value: number',
+    gradient = { value = rules.same },
+    call = function(result, sizes, value)
+      local rank, list = lists.fromArguments(unpack(type(sizes) == 'table' and sizes or { sizes }))
+      check.that(rank, 'torch.full', 'sizes', 'a list of integers', sizes)
+      return C.th_full(result, rank, list, value)
+    end,
+  },
 })
 
-declare.both('diag', {
-  doc = "A diagonal matrix from a vector, or a copy of a matrix's diagonal. A positive offset is above it.",
-  { result, x, offset, call = C.th_diag },
-})
-
-for name, side in pairs({ tril = 'lower', triu = 'upper' }) do
-  declare.both(name, {
-    doc = ('A matrix with zeros outside its %s triangle.'):format(side),
+for key, row in pairs({
+  empty = { 'An uninitialised tensor', '' },
+  zeros = { 'A tensor of zeros', 'fixed value: number = 0, ' },
+  ones = { 'A tensor of ones', 'fixed value: number = 1, ' },
+  full = { 'A tensor of `value`', 'value: number, ' },
+}) do
+  local name = ('torch.%sLike'):format(key)
+  local function make(x, device)
+    return steps.resizeAs(name, declare.devices[device or x:device()].newTensor(types.of(x)), x)
+  end
+  declare.func(key .. 'Like', {
+    doc = row[1] .. ' with the sizes and element type of `x`, by default on its device.',
     {
-      result,
-      x,
-      offset,
-      call = function(triangle, matrix, diagonal)
-        return C.th_triangle(triangle, matrix, diagonal, side == 'upper')
+      ('x: Tensor, %s[device: Device]'):format(row[2]),
+      run = key == 'empty' and make or function(x, value, device)
+        return steps.fill(name, make(x, device), value)
       end,
     },
   })
 end
-
----@param joined? torch.Tensor
----@param parts torch.Tensor[]
----@param dim? number
----@return torch.Tensor
-local function concatenate(joined, parts, dim)
-  local count, rank, held = #parts, 1, {}
-  for i = 1, math.max(count, 1) do
-    held[i] = parts[i]
-    check.that(types.ofTensor(held[i]), 'torch.cat', ('parts[%d]'):format(i), 'a tensor', held[i])
-    rank = math.max(rank, C.th_tensor_rank(held[i]))
-  end
-  joined = joined or types.of(held[1]).newTensor()
-  local pointers = ffi.new('void *[?]', count)
-  errors.check('torch.cat', function()
-    for i = 1, count do
-      pointers[i - 1] = C.th_lua_object(held[i])
-    end
-    return C.th_cat(joined, pointers, count, (dim == nil or dim == -1) and rank or dim)
-  end)
-  return joined
-end
-
-local given, dim = p.optional(p.tensor('result')), p.optional(p.integer('dim'))
-declare.both('cat', {
-  doc = 'Joins tensors along `dim`, by default their last. Empty ones are skipped, and missing last '
-    .. 'dimensions count as size 1.',
-  {
-    given,
-    x,
-    p.tensor('y'),
-    dim,
-    run = function(joined, a, b, along)
-      return concatenate(joined, { a, b }, along)
-    end,
-  },
-  { given, p.table('parts'), dim, run = concatenate },
-})

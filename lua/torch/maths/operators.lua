@@ -1,53 +1,71 @@
 ---The arithmetic operators of tensors. Each makes a new result.
 local C = require('torch.binding.library')
 local declare = require('torch.binding.declare')
-local errors = require('torch.binding.errors')
-local p = require('torch.binding.parameters')
-local pointwise = require('torch.maths.pointwise')
+local mixing = require('torch.maths.mixing')
+local overload = require('torch.maths.arithmetic').overload
+local steps = require('torch.tensor.steps')
 local types = require('torch.binding.types')
 
 declare.topic('Operators')
 
-local overload = pointwise.overload
-local fresh, x, y, value = p.fresh(), p.tensor('x'), p.tensor('y'), p.number('value')
+local TENSORS = 'new result: Tensor, x: Tensor, fixed scale: number = 1, y: Tensor'
+local PAIR = 'new result: Tensor, x: Tensor, y: Tensor'
+local NUMBER_LAST = 'new result: Tensor, x: Tensor, value: number'
+local NUMBER_FIRST = 'new result: Tensor, value: number, x: Tensor'
 
 declare.method('__add__', {
-  doc = '`x + y`, with a number on either side or none.',
-  overload('add', fresh, x, y),
-  overload('add_number', fresh, x, value),
-  overload('add_number', fresh, value, x),
+  doc = '`x + y` adds element by element. Either side may be a number.',
+  overload(TENSORS, 'add'),
+  overload(NUMBER_LAST, 'add_number'),
+  overload(NUMBER_FIRST, 'add_number'),
 })
 
 declare.method('__sub__', {
-  doc = '`x - y`, with a number on either side or none.',
-  overload('subtract', fresh, x, y),
-  overload('subtract_number', fresh, x, value),
-  overload('subtract_from', fresh, value, x),
+  doc = '`x - y` subtracts element by element. Either side may be a number.',
+  overload(TENSORS, 'subtract'),
+  overload(NUMBER_LAST, 'subtract_number'),
+  overload(NUMBER_FIRST, 'subtract_from'),
 })
 
 declare.method('__mul__', {
-  doc = '`x * y`: by a number on either side, or the dot, matrix-vector or matrix product.',
-  overload('multiply_number', fresh, x, value),
-  overload('multiply_number', fresh, value, x),
-  {
-    x,
-    y,
-    run = function(left, right)
-      local byVector = C.th_tensor_rank(right) == 1
-      if byVector and C.th_tensor_rank(left) == 1 then
-        return errors.number('Tensor:__mul__', C.th_dot, left, right)
-      end
-      local product = types.of(left).newTensor()
-      local kind = byVector and C.TH_MATRIX_VECTOR or C.TH_MATRIX_MATRIX
-      errors.check('Tensor:__mul__', C.th_multiply, kind, product, 0, nil, 1, left, right)
-      return product
-    end,
-  },
+  doc = '`x * y` of two tensors is the dot, matrix-vector or matrix product. With a number on either '
+    .. 'side it scales each element.'
+    .. mixing.doc,
+  overload(NUMBER_LAST, 'multiply_number'),
+  overload(NUMBER_FIRST, 'multiply_number'),
+  unpack(mixing.extend({
+    {
+      'x: Tensor, y: Tensor',
+      run = function(x, y)
+        local byVector = C.th_tensor_rank(y) == 1
+        if byVector and C.th_tensor_rank(x) == 1 then
+          return mixing.dot('Tensor:__mul__', x, y)
+        end
+        local result = types.of(mixing.wider(x, y)).newTensor()
+        return steps[byVector and 'mv' or 'mm']('Tensor:__mul__', result, x, y)
+      end,
+    },
+  })),
 })
 
-declare.method('__div__', { doc = '`x / value`.', overload('divide_number', fresh, x, value) })
-declare.method(
-  '__mod__',
-  { doc = '`x % value`, with the sign of `value`.', overload('remainder_number', fresh, x, value) }
-)
-declare.method('__unm__', { doc = '`-x`.', lenient = true, overload('neg', fresh, x) })
+declare.method('__div__', {
+  doc = '`x / y` divides element by element. Either side may be a number.',
+  overload(NUMBER_LAST, 'divide_number'),
+  overload(PAIR, 'divide'),
+  overload(NUMBER_FIRST, 'number_divide'),
+})
+declare.method('__pow__', {
+  doc = '`x ^ y` raises element by element. Either side may be a number.',
+  overload('new result: Tensor, x: Tensor, exponent: number', 'power_number'),
+  overload(PAIR, 'power'),
+  overload('new result: Tensor, base: number, x: Tensor', 'number_power'),
+})
+declare.method('__mod__', {
+  doc = '`x % value` is the remainder of each element, with the sign of `value`.',
+  overload(NUMBER_LAST, 'remainder_number'),
+})
+declare.method('__unm__', {
+  doc = '`-x` negates each element.',
+  lenient = true,
+  overload('new result: Tensor, x: Tensor', 'neg'),
+})

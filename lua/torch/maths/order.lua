@@ -1,73 +1,79 @@
 ---Sorting, and what is picked from the sorted order.
 local C = require('torch.binding.library')
 local declare = require('torch.binding.declare')
-local p = require('torch.binding.parameters')
+local rules = require('torch.gradient.rules')
+local steps = require('torch.tensor.steps')
 
 declare.topic('Ordering')
 
-local dim = p.optional(p.integer('dim'))
+local rankOf, sizeOf = C.th_tensor_rank, C.th_tensor_size
+
+steps.add('ranks', {
+  'out values: Tensor, out indices: LongTensor, x: Tensor, dim: integer, descending: boolean, '
+    .. 'first: integer, count: integer',
+  call = C.th_order,
+  gradient = { x = rules.scattered },
+})
 
 ---@param name string
 ---@param doc string
+---@param parameters string Those after the source.
 ---@param call function
----@param ... torch.Parameter Those after the source.
-local function declareOrdering(name, doc, call, ...)
+local function declareOrdering(name, doc, parameters, call)
   declare.both(name, {
-    doc = doc .. ' Gives values and positions, along the last dimension unless told.',
-    { call = call, p.result('values'), p.result('indices', 'Long'), p.tensor('x'), ... },
+    doc = doc .. ' Gives the values and their positions. `dim` is the last dimension by default.',
+    steps.add(name, {
+      '[out values: Tensor], [out indices: LongTensor], x: Tensor, ' .. parameters,
+      call = call,
+      gradient = { x = rules.scattered },
+      onnx = (name == 'sort' or name == 'topk') and 'TopK' or nil,
+    }),
   })
 end
 
 declareOrdering(
   'sort',
-  'A stable sort, in which NaN is above every number.',
-  function(values, indices, x, along, descending)
-    along = along or C.th_tensor_rank(x)
-    return C.th_order(values, indices, x, along, descending, 1, C.th_tensor_size(x, along))
-  end,
-  dim,
-  p.boolean('descending', false)
+  'Sorts along `dim`. Equal elements keep their order, and NaN counts as larger than every number.',
+  '[dim: integer], [descending: boolean = false]',
+  function(values, indices, x, dim, descending)
+    dim = dim or rankOf(x)
+    return C.th_order(values, indices, x, dim, descending, 1, sizeOf(x, dim))
+  end
 )
 
 declareOrdering(
   'topk',
-  'The `k` smallest or largest elements, always sorted.',
-  function(values, indices, x, k, along, largest)
-    return C.th_order(values, indices, x, along or C.th_tensor_rank(x), largest, 1, k)
-  end,
-  p.integer('k', 1),
-  dim,
-  p.boolean('largest', false),
-  p.boolean('sorted', false)
+  'The `k` smallest or largest elements along `dim`, always sorted.',
+  '[k: integer = 1], [dim: integer], [largest: boolean = false], [sorted: boolean = false]',
+  function(values, indices, x, k, dim, largest)
+    return C.th_order(values, indices, x, dim or rankOf(x), largest, 1, k)
+  end
 )
 
-declareOrdering('kthvalue', 'The `k`-th smallest element.', function(values, indices, x, k, along)
-  return C.th_order(values, indices, x, along or C.th_tensor_rank(x), false, k, 1)
-end, p.integer('k'), dim)
+declareOrdering(
+  'kthvalue',
+  'The `k`-th smallest element along `dim`.',
+  'k: integer, [dim: integer]',
+  function(values, indices, x, k, dim)
+    return C.th_order(values, indices, x, dim or rankOf(x), false, k, 1)
+  end
+)
 
 declareOrdering(
   'median',
-  'The middle element, or the lower of two.',
-  function(values, indices, x, along)
-    along = along or C.th_tensor_rank(x)
-    return C.th_order(
-      values,
-      indices,
-      x,
-      along,
-      false,
-      math.ceil(C.th_tensor_size(x, along) / 2),
-      1
-    )
-  end,
-  dim
+  'The middle element along `dim`, or the lower of the two middle ones.',
+  '[dim: integer]',
+  function(values, indices, x, dim)
+    dim = dim or rankOf(x)
+    return C.th_order(values, indices, x, dim, false, math.ceil(sizeOf(x, dim) / 2), 1)
+  end
 )
 
 declareOrdering(
   'mode',
-  'The smallest of the most frequent elements, at its last place.',
-  function(values, indices, x, along)
-    return C.th_mode(values, indices, x, along or C.th_tensor_rank(x))
-  end,
-  dim
+  'The most frequent element along `dim`, at its last position. Of several, it is the smallest.',
+  '[dim: integer]',
+  function(values, indices, x, dim)
+    return C.th_mode(values, indices, x, dim or rankOf(x))
+  end
 )

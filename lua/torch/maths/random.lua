@@ -2,8 +2,8 @@
 local C = require('torch.binding.library')
 local check = require('torch.check')
 local declare = require('torch.binding.declare')
-local errors = require('torch.binding.errors')
-local p = require('torch.binding.parameters')
+local door = require('torch.binding.door')
+local kinds = require('torch.binding.kinds')
 local torch = require('torch.public')
 local types = require('torch.binding.types')
 
@@ -14,175 +14,165 @@ local Generator, handles = types.defineHandleClass('Generator', 'generator')
 ---@return userdata
 local function newGenerator()
   local made = handles.create()
-  errors.check('torch.Generator', C.th_generator_new, made)
+  door.call('torch.Generator', C.th_generator_new, made)
   return made
 end
 
-Generator.__factory = newGenerator
-declare.into({ Generator }, 'new', 'torch.Generator', {
-  doc = 'A stream of its own, seeded from the system. Functions that are given none use that of the Lua state.',
+Generator.__factory, kinds.Generator.default = newGenerator, newGenerator()
+declare.into({ Generator }, 'torch.Generator', {
+  doc = 'A random number generator, seeded from the system. Functions that are given none use the '
+    .. 'default generator of the Lua state.',
   lenient = true,
-  { run = newGenerator },
-})
+  { '', run = newGenerator },
+}, 'new')
 
-local generator = p.optional(p.instance('generator', Generator), newGenerator())
-local result, target = p.result(), p.target()
+local GENERATOR = '[generator: Generator]'
 
 declare.func('manualSeed', {
-  doc = 'Starts the stream from a seed, of which the low 32 bits count.',
-  { generator, p.integer('seed'), run = C.th_generator_seed },
+  doc = 'Restarts the generator from a seed, of which the low 32 bits count.',
+  { GENERATOR .. ', seed: integer', run = C.th_generator_seed },
 })
 
-declare.func(
-  'initialSeed',
-  { doc = 'The last seed.', { generator, run = C.th_generator_initial_seed } }
-)
+declare.func('initialSeed', {
+  doc = 'The seed that the generator last started from.',
+  { GENERATOR, run = C.th_generator_initial_seed },
+})
 
 declare.func('seed', {
-  doc = 'Seeds from the system, and returns the seed.',
+  doc = 'Seeds the generator from the system, and returns the seed.',
   {
-    generator,
-    run = function(source)
-      errors.check('torch.seed', C.th_generator_reseed, source)
-      return C.th_generator_initial_seed(source)
+    GENERATOR,
+    run = function(generator)
+      door.call('torch.seed', C.th_generator_reseed, generator)
+      return C.th_generator_initial_seed(generator)
     end,
   },
 })
 
 declare.func('getRNGState', {
-  doc = 'The whole state, as 5048 bytes.',
+  doc = "The generator's whole state, as 5048 bytes.",
   {
-    generator,
-    p.result('state', 'Byte'),
-    call = function(source, state)
-      return C.th_generator_get_state(state, source)
+    GENERATOR .. ', [out state: ByteTensor]',
+    gradient = false,
+    call = function(generator, state)
+      return C.th_generator_get_state(state, generator)
     end,
   },
 })
 
 declare.func('setRNGState', {
-  doc = 'Goes on from a state that `getRNGState` gave.',
-  { generator, p.target('state', 'Byte'), call = C.th_generator_set_state },
+  doc = 'Makes the generator continue from a state that `getRNGState` gave.',
+  { GENERATOR .. ', inout state: ByteTensor', call = C.th_generator_set_state, gradient = false },
 })
 
 local draw, drawFill = C.th_draw, C.th_draw_fill
+local FILLED = 'inout x: Tensor, ' .. GENERATOR
 
 ---Adds the overloads that draw one number and that fill a tensor.
 ---@param declaration torch.Declaration
 ---@param distribution integer
----@param a? torch.Parameter
----@param b? torch.Parameter
+---@param parameters string
 ---@return torch.Declaration
-local function drawing(declaration, distribution, a, b)
+local function drawing(declaration, distribution, parameters)
   table.insert(declaration, {
-    generator,
-    a,
-    b,
-    number = function(source, first, second)
-      return draw(source, distribution, first or 0, second or 0)
+    GENERATOR .. ', ' .. parameters,
+    gradient = {},
+    number = function(generator, first, second)
+      return draw(generator, distribution, first or 0, second or 0)
     end,
   })
   table.insert(declaration, {
-    target,
-    generator,
-    a,
-    b,
-    call = function(x, source, first, second)
-      return drawFill(x, source, distribution, first or 0, second or 0)
+    FILLED .. ', ' .. parameters,
+    gradient = { x = false },
+    call = function(x, generator, first, second)
+      return drawFill(x, generator, distribution, first or 0, second or 0)
     end,
   })
   return declaration
 end
 
-local mean, deviation = p.number('mean', 0), p.number('deviation', 1)
+local DRAWS = 'Draws a number, or fills a tensor, from %s.'
+
+-- stylua: ignore
 for _, row in ipairs({
-  { 'uniform', 'Uniform reals.', C.TH_UNIFORM, p.number('low', 0), p.number('high', 1) },
-  { 'normal', 'Normal reals.', C.TH_NORMAL, mean, deviation },
-  {
-    'logNormal',
-    'The exponentials of normal reals.',
-    C.TH_LOG_NORMAL,
-    p.number('mean', 1),
-    p.number('deviation', 2),
-  },
-  { 'exponential', 'Exponential reals.', C.TH_EXPONENTIAL, p.number('rate') },
-  { 'cauchy', 'Cauchy reals.', C.TH_CAUCHY, p.number('median', 0), p.number('scale', 1) },
-  {
-    'geometric',
-    'The trials up to the first failure, when each goes on with chance `p`.',
-    C.TH_GEOMETRIC,
-    p.number('p'),
-  },
+  { 'uniform', 'the uniform distribution', C.TH_UNIFORM, '[low: number = 0], [high: number = 1]' },
+  { 'normal', 'the normal distribution', C.TH_NORMAL, '[mean: number = 0], [deviation: number = 1]' },
+  { 'logNormal', 'the log-normal distribution', C.TH_LOG_NORMAL, '[mean: number = 1], [deviation: number = 2]' },
+  { 'exponential', 'the exponential distribution', C.TH_EXPONENTIAL, 'rate: number' },
+  { 'cauchy', 'the Cauchy distribution', C.TH_CAUCHY, '[median: number = 0], [scale: number = 1]' },
+  { 'geometric', 'the geometric distribution: the trials up to the first failure, when each succeeds with probability `p`', C.TH_GEOMETRIC, 'p: number' },
 }) do
-  declare.both(row[1], drawing({ doc = row[2] }, row[3], row[4], row[5]))
+  declare.both(row[1], drawing({ doc = DRAWS:format(row[2]) }, row[3], row[4]))
 end
 
 local bernoulli =
-  drawing({ doc = '1 with chance `p`, and otherwise 0.' }, C.TH_BERNOULLI, p.number('p', 0.5))
-table.insert(bernoulli, { target, generator, p.anyTensor('p'), call = C.th_bernoulli })
+  { doc = DRAWS:format('the Bernoulli distribution: 1 with probability `p`, else 0') }
+drawing(bernoulli, C.TH_BERNOULLI, '[p: number = 0.5]')
+table.insert(bernoulli, { FILLED .. ', p: AnyTensor', call = C.th_bernoulli, gradient = false })
 declare.both('bernoulli', bernoulli)
 
-local random =
-  { doc = 'Integers from `lowest` to `highest`, or any that 32 bits and the element type hold.' }
-drawing(random, C.TH_RANDOM_BITS)
-drawing(random, C.TH_RANDOM_INTEGER, p.integer('lowest', 1), p.integer('highest'))
+local random = {
+  doc = DRAWS:format('the integers from `lowest` to `highest`')
+    .. ' Without bounds, they are those that 32 bits and the element type hold.',
+}
+drawing(random, C.TH_RANDOM_BITS, '')
+drawing(random, C.TH_RANDOM_INTEGER, '[lowest: integer = 1], highest: integer')
 declare.both('random', random)
 
-for name, row in pairs({ rand = { C.TH_UNIFORM, 'uniform' }, randn = { C.TH_NORMAL, 'normal' } }) do
+for name, row in pairs({
+  rand = { C.TH_UNIFORM, 'uniform random numbers from 0 to 1' },
+  randn = { C.TH_NORMAL, 'standard normal random numbers' },
+}) do
   declare.both(name, {
-    doc = ('A tensor of these sizes, filled by `%s()`.'):format(row[2]),
-    selfIsResult = true,
+    doc = ('A tensor of %s.'):format(row[2]),
+    inPlace = true,
     {
-      result,
-      generator,
-      p.sizes('sizes'),
-      call = function(x, source, rank, sizes)
-        return C.th_draw_sized(x, source, rank, sizes, row[1], 0, 1)
-      end,
+      '[out result: Tensor], [generator: Generator], sizes: LongStorage|integer...',
+      call = C.th_draw_sized,
+      with = { row[1], 0, 1 },
+      gradient = false,
     },
   })
 end
 
 declare.both('randperm', {
   doc = 'The numbers from 1 to `count` in a random order.',
-  selfIsResult = true,
-  { result, generator, p.integer('count'), call = C.th_randperm },
+  inPlace = true,
+  {
+    '[out result: Tensor], [generator: Generator], count: integer',
+    call = C.th_randperm,
+    gradient = false,
+  },
 })
 
-local indices, weights = p.result('indices', 'Long'), p.tensor('weights')
+local SAMPLED = '[out indices: LongTensor], [generator: Generator], '
 
 declare.both('multinomial', {
   doc = 'Positions drawn in proportion to a vector of weights, or to each row of a matrix.',
   {
-    indices,
-    generator,
-    weights,
-    p.integer('samples'),
-    p.boolean('replace', false),
+    SAMPLED .. 'weights: Tensor, samples: integer, [replace: boolean = false]',
     call = C.th_multinomial,
+    gradient = false,
   },
 })
 
 declare.both('multinomialAliasSetup_', {
   doc = 'The two tensors of the state that `multinomialAliasSetup` gives.',
   {
-    weights,
-    p.result('aliases', 'Long'),
-    p.result('thresholds'),
-    call = function(source, aliases, thresholds)
-      return C.th_alias_setup(aliases, thresholds, source)
+    'weights: Tensor, [out aliases: LongTensor], [out thresholds: Tensor]',
+    gradient = false,
+    call = function(weights, aliases, thresholds)
+      return C.th_alias_setup(aliases, thresholds, weights)
     end,
   },
 })
 
 declare.both('multinomialAlias_', {
-  doc = '`multinomialAlias` from those two tensors.',
+  doc = 'Draws positions, given the two tensors that `multinomialAliasSetup_` made.',
   {
-    indices,
-    generator,
-    p.tensor('aliases', 'Long'),
-    p.tensor('thresholds'),
+    SAMPLED .. 'aliases: LongTensor, thresholds: Tensor',
     call = C.th_alias_draw,
+    gradient = false,
   },
 })
 
@@ -190,8 +180,7 @@ declare.func('multinomialAliasSetup', {
   doc = 'Prepares a vector of weights for `multinomialAlias`.',
   lenient = true,
   {
-    weights,
-    p.optional(p.table('state')),
+    'weights: Tensor, [state: table]',
     run = function(source, state)
       state = state or {}
       state[1], state[2] = torch.multinomialAliasSetup_(source, state[1], state[2])
@@ -204,8 +193,7 @@ declare.func('multinomialAlias', {
   doc = 'Fills `indices` with draws that each take a constant time.',
   lenient = true,
   {
-    p.tensor('indices', 'Long'),
-    p.table('state'),
+    'indices: LongTensor, state: table',
     run = function(output, state)
       local valid = types.ofTensor(state[1]) and types.ofTensor(state[2])
       check.that(valid, 'torch.multinomialAlias', 'state', 'one from multinomialAliasSetup', state)

@@ -3,16 +3,13 @@ local C = require('torch.binding.library')
 local check = require('torch.check')
 local declare = require('torch.binding.declare')
 local elements = require('torch.tensor.elements')
-local errors = require('torch.binding.errors')
 local ffi = require('ffi')
 local lists = require('torch.binding.lists')
-local p = require('torch.binding.parameters')
+local rules = require('torch.gradient.rules')
+local steps = require('torch.tensor.steps')
 local types = require('torch.binding.types')
 
 declare.topic('Tensors')
-
-local self = p.target()
-local sizeStorage, strideStorage = p.storage('sizes', 'Long'), p.storage('strides', 'Long')
 
 ---@param name string
 ---@param sizes torch.Storage
@@ -40,34 +37,29 @@ local function unzip(count, list)
   return rank, sizes, strides
 end
 
+local set = steps.add('set', { 'out x: Tensor, source: Tensor', call = C.th_set, view = true })
+
 ---The overloads that `set` and the constructors share.
 ---@param name string
 ---@param doc string
 ---@return torch.Declaration
 local function setting(name, doc)
-  return {
-    doc = doc,
-    lenient = true,
+  local overloads = {
     {
-      self,
+      'out x: Tensor',
       call = function(x)
         return C.th_set_storage(x, nil, 1, 0, nil, nil)
       end,
     },
-    { self, p.tensor('source'), call = C.th_set },
+    set,
     {
-      self,
-      p.storage('storage'),
+      'out x: Tensor, storage: Storage',
       run = function(x, storage)
         return elements.vectorOver(name, storage, x)
       end,
     },
     {
-      self,
-      p.storage('storage'),
-      p.integer('offset'),
-      p.optional(sizeStorage),
-      p.optional(strideStorage),
+      'out x: Tensor, storage: Storage, offset: integer, [sizes: LongStorage], [strides: LongStorage]',
       call = function(x, storage, offset, sizes, strides)
         if not sizes then
           return C.th_set_storage(x, storage, offset, 0, nil, nil)
@@ -76,42 +68,39 @@ local function setting(name, doc)
       end,
     },
     {
-      self,
-      p.storage('storage'),
-      p.integer('offset'),
-      p.with(p.sizes('size1, stride1, size2'), { text = 'integer...' }),
+      'out x: Tensor, storage: Storage, offset: integer, sizesAndStrides: integer...',
       call = function(x, storage, offset, count, list)
         return C.th_set_storage(x, storage, offset, unzip(count, list))
       end,
     },
     {
-      self,
-      sizeStorage,
-      strideStorage,
+      'out x: Tensor, sizes: LongStorage, strides: LongStorage',
       call = function(x, sizes, strides)
         return C.th_set_storage(x, nil, 1, geometry(name, sizes, strides))
       end,
     },
     {
-      self,
-      p.sizes('sizes'),
+      'out x: Tensor, sizes: LongStorage|integer...',
       call = function(x, rank, sizes)
         return C.th_set_storage(x, nil, 1, rank, sizes, nil)
       end,
     },
   }
+  for _, overload in ipairs(overloads) do
+    overload.view = true
+  end
+  return { doc = doc, lenient = true, unpack(overloads) }
 end
 
 local constructing = setting(
   'torch.Tensor',
-  'Each of `torch.ByteTensor` to `torch.DoubleTensor`, or its `new`. A tensor is empty, a view of a '
-    .. 'tensor or storage, uninitialised, or a copy of a nested table. A LongTensor takes one '
-    .. 'LongStorage as its data. A negative stride means contiguous.'
+  'Makes a tensor, as does each class from `torch.ByteTensor` to `torch.DoubleTensor`, and `x.new`. '
+    .. 'The tensor is empty, a view of a tensor or storage, uninitialised, or a copy of a nested '
+    .. 'table. A LongTensor takes one LongStorage as its data. A negative stride means contiguous.'
 )
 constructing.skipsFirst = true
 table.insert(constructing, {
-  self,
-  p.table('values'),
+  'x: Tensor, values: table',
   run = function(x, values)
     elements.fill('torch.Tensor', x, values)
     return x
@@ -119,7 +108,7 @@ table.insert(constructing, {
 })
 
 local constructor = {}
-declare.into({ constructor }, 'fill', 'torch.Tensor', constructing)
+declare.into({ constructor }, 'torch.Tensor', constructing)
 
 types.each(function(element)
   local newTensor = element.newTensor
@@ -128,32 +117,38 @@ types.each(function(element)
     if select('#', ...) == 0 then
       return newTensor()
     end
-    return constructor.fill(newTensor(), ...)
+    return constructor.Tensor(newTensor(), ...)
   end
 end)
 
-declare.method('set', setting('Tensor:set', 'Makes the tensor show what the constructor would.'))
+declare.method(
+  'set',
+  setting(
+    'Tensor:set',
+    'Makes `x` a view of another tensor or of a storage, or gives it new memory.'
+  )
+)
 
 declare.method('resize', {
-  doc = 'Changes the sizes, and grows the storage if need be. No element moves, and the present '
-    .. 'sizes keep their strides.',
+  doc = 'Changes the sizes, and grows the storage if it is too small. No element moves. If the '
+    .. 'sizes are the present ones, the strides stay as they are.',
   {
-    self,
-    p.sizes('sizes'),
+    'inout x: Tensor, sizes: LongStorage|integer...',
+    view = true,
     call = function(x, rank, sizes)
       return C.th_resize(x, rank, sizes, nil)
     end,
   },
   {
-    self,
-    sizeStorage,
-    strideStorage,
+    'inout x: Tensor, sizes: LongStorage, strides: LongStorage',
+    view = true,
     call = function(x, sizes, strides)
       return C.th_resize(x, geometry('Tensor:resize', sizes, strides))
     end,
   },
   {
-    self,
+    'inout x: Tensor',
+    view = true,
     call = function(x)
       return C.th_resize(x, 0, nil, nil)
     end,
@@ -161,35 +156,74 @@ declare.method('resize', {
 })
 
 declare.method('resizeAs', {
-  doc = 'Resizes to the sizes of another tensor.',
+  doc = 'Resizes `x` to the sizes of another tensor.',
   lenient = true,
-  { self, p.anyTensor('like'), call = C.th_resize_as },
+  steps.add('resizeAs', { 'inout x: Tensor, like: AnyTensor', call = C.th_resize_as, view = true }),
+})
+
+steps.add('convert', {
+  'out result: AnyTensor, x: Tensor',
+  call = C.th_clone,
+  elementwise = 'copy',
+  onnx = 'Identity',
+  gradient = { x = rules.same },
 })
 
 declare.method('clone', {
   doc = 'A contiguous copy.',
   lenient = true,
-  { p.fresh(), p.tensor('x'), call = C.th_clone },
+  {
+    'new result: Tensor, x: Tensor',
+    call = C.th_clone,
+    elementwise = 'copy',
+    onnx = 'Identity',
+    gradient = { x = rules.same },
+  },
 })
 
 declare.method('contiguous', {
   doc = 'The tensor itself if it is contiguous, and otherwise a contiguous copy.',
   lenient = true,
   {
-    p.tensor('x'),
+    'x: Tensor',
     run = function(x)
-      if C.th_is_contiguous(x) then
-        return x
-      end
-      local copy = types.of(x).newTensor()
-      errors.check('Tensor:contiguous', C.th_clone, copy, x)
-      return copy
+      return C.th_is_contiguous(x) and x
+        or steps.convert('Tensor:contiguous', types.of(x).newTensor(), x)
     end,
   },
 })
 
 declare.method('copy', {
-  doc = 'Converts the elements of a tensor of equal count, or of one that broadcasts.',
+  doc = 'Copies the elements of a tensor of any type into `x`. It has as many elements, or broadcasts.',
   lenient = true,
-  { self, p.anyTensor('source'), call = C.th_copy },
+  steps.add('copy', {
+    'inout x: Tensor, source: AnyTensor',
+    call = C.th_copy,
+    elementwise = 'copy',
+    onnx = 'Identity',
+    gradient = { x = false, source = rules.same },
+  }),
+})
+
+declare.both('fill', {
+  doc = 'Sets every element to `value`.',
+  steps.add('fill', {
+    'inout x: Tensor, value: number',
+    call = C.th_fill,
+    elementwise = 'fill',
+    onnx = 'Constant',
+    gradient = { x = false, value = rules.same },
+  }),
+})
+
+declare.both('zero', {
+  doc = 'Sets every element to 0.',
+  {
+    'inout x: Tensor',
+    call = C.th_fill,
+    with = { 0 },
+    elementwise = 'fill',
+    onnx = 'Constant',
+    gradient = false,
+  },
 })

@@ -1,15 +1,11 @@
 ---Conversions to other element types, and to Lua tables.
-local C = require('torch.binding.library')
 local check = require('torch.check')
 local declare = require('torch.binding.declare')
 local elements = require('torch.tensor.elements')
-local errors = require('torch.binding.errors')
-local p = require('torch.binding.parameters')
+local steps = require('torch.tensor.steps')
 local types = require('torch.binding.types')
 
 declare.topic('Conversions')
-
-local self = p.tensor('x')
 
 ---@param name string
 ---@param x torch.Tensor
@@ -19,9 +15,7 @@ local function convert(name, x, element)
   if types.of(x) == element then
     return x
   end
-  local converted = element.newTensor()
-  errors.check(name, C.th_clone, converted, x)
-  return converted
+  return steps.convert(name, element.newTensor(), x)
 end
 
 declare.method('type', {
@@ -29,8 +23,7 @@ declare.method('type', {
     .. 'contiguous copy that has.',
   lenient = true,
   {
-    self,
-    p.optional(p.string('name')),
+    'x: Tensor, [name: string]',
     run = function(x, name)
       if not name then
         return types.of(x).tensorClass.__typename
@@ -42,11 +35,10 @@ declare.method('type', {
 })
 
 declare.method('typeAs', {
-  doc = '`type` with the class of another tensor.',
+  doc = 'Converts `x` to the type of another tensor. It gives `x` itself if that has the type already.',
   lenient = true,
   {
-    self,
-    p.anyTensor('like'),
+    'x: Tensor, like: AnyTensor',
     run = function(x, like)
       return convert('Tensor:typeAs', x, types.of(like))
     end,
@@ -62,7 +54,7 @@ local function declareConversion(key, doc, element)
     doc = doc,
     lenient = true,
     {
-      self,
+      'x: Tensor',
       run = function(x)
         return convert(name, x, element or types.default)
       end,
@@ -73,20 +65,20 @@ end
 types.each(function(element)
   declareConversion(
     element.conversion,
-    ("`type('%s')`"):format(element.tensorClass.__typename),
+    ('A copy as a `%s`, or `x` itself if it is one.'):format(element.tensorClass.__typename),
     element
   )
 end)
-declareConversion('real', '`type` with the default class.')
+declareConversion('real', 'A copy of the default tensor type, or `x` itself if it has that type.')
 
 local ofTensor = {
-  self,
+  'x: Tensor',
   run = function(x)
     return elements.toTable('torch.totable', x)
   end,
 }
 local ofStorage = {
-  p.storage('s'),
+  's: Storage',
   run = function(storage)
     return elements.toTable('torch.totable', elements.vectorOver('torch.totable', storage))
   end,

@@ -3,36 +3,56 @@ local C = require('torch.binding.library')
 local check = require('torch.check')
 local classes = require('torch.binding.classes')
 local declare = require('torch.binding.declare')
+local door = require('torch.binding.door')
 local errors = require('torch.binding.errors')
 local ffi = require('ffi')
-local lists = require('torch.binding.lists')
-local p = require('torch.binding.parameters')
+local kinds = require('torch.binding.kinds')
+local steps = require('torch.tensor.steps')
 local types = require('torch.binding.types')
 
 declare.topic('Devices')
 
+---What a package says about its devices.
 ---@class torch.DeviceKind
----@field kin table<string, torch.ElementType>
----@field numbered fun(index?: integer): ffi.cdata* The current one unless told. It raises for one that is not there.
----@field wait? fun(device?: ffi.cdata*) For queued work on one device, or on all.
----@field touches? fun(x: torch.Tensor): boolean Whether its work may be using a tensor of the CPU's.
+---@field count integer
+---@field numbered fun(index: integer): ffi.cdata* The `th_device` of a number from 1 to `count`.
+---@field nameFor? fun(base: string): string Such as "CudaLong" for "Long".
+---@field isRemote? boolean Whether the host cannot read their memory.
+---@field wait? fun(name: string, index?: integer) For queued work on one device, or on all.
+---@field touches? fun(x: torch.Tensor): boolean Whether that work may be using a tensor of the CPU's.
+---@field handOver? fun(name: string, index: integer, stream: integer) Makes a DLPack stream wait for it.
+---@field kin? table<string, torch.ElementType> Filled in.
 
 ---@class torch.Place What stands behind a device.
 ---@field kind torch.DeviceKind
 ---@field pointer ffi.cdata*
 ---@field newTensor fun(like: torch.ElementType): torch.Tensor
 
+---The package that `torch.device` loads for each kind of device.
+local PROVIDERS = { cuda = 'cutorch' }
+
 local devices = {
   ---@type table<string, torch.DeviceKind>
   kinds = {
     cpu = {
-      kin = types.all,
+      count = 1,
       numbered = function()
         return C.th_cpu()
       end,
+      kin = types.all,
     },
   },
 }
+
+---Registers a kind of device, and defines its tensors and storages.
+---@param name string
+---@param kind torch.DeviceKind
+---@return torch.ElementType[]|table<string, torch.ElementType> kin
+function devices.add(name, kind)
+  kind.kin = types.defineKind(kind.numbered(1), assert(kind.nameFor), kind.isRemote or false)
+  devices.kinds[name] = kind
+  return kind.kin
+end
 
 local Device = classes.define('torch.Device', nil, {})
 local byName = {}
@@ -50,11 +70,11 @@ local function objectOf(pointer)
       kind = kind,
       pointer = pointer,
       newTensor = function(like)
-        local element = kind.kin[like.base]
+        local element = assert(kind.kin)[like.base]
         local storage, made = element.storageHandle(), element.newTensor()
         -- A tensor stays where its storage is, even an empty one.
-        errors.check('torch.device', C.th_storage_new, storage, element.id, pointer, 0, nil)
-        errors.check('torch.device', C.th_set_storage, made, storage, 1, 0, nil, nil)
+        door.call('torch.device', C.th_storage_new, storage, element.id, pointer, 0, nil)
+        door.call('torch.device', C.th_set_storage, made, storage, 1, 0, nil, nil)
         return made
       end,
     }
@@ -72,26 +92,33 @@ end
 local function named(name, index)
   local kindName, number = name:match('^(%a+):(%d+)$')
   kindName, index = kindName or name, index or tonumber(number)
-  check.that(
-    kindName == 'cpu' or kindName == 'cuda',
-    'torch.device',
-    'kind',
-    "'cpu' or 'cuda'",
-    name
-  )
-  if not devices.kinds[kindName] then
-    local ok, problem = pcall(require, 'cutorch')
+  local provider = PROVIDERS[kindName]
+  if provider and not devices.kinds[kindName] then
+    local ok, problem = pcall(require, provider)
     if not ok then
       errors.raise('torch.device', 'cannot use a GPU: %s', tostring(problem):match('^[^\n]*'))
     end
   end
-  return objectOf(devices.kinds[kindName].numbered(index))
+  local kind = devices.kinds[kindName]
+  check.that(kind, 'torch.device', 'kind', "'cpu' or 'cuda'", name)
+  if not index or kind.kin == types.all then
+    return objectOf(C.th_current_device(kind.numbered(1)))
+  end
+  check.that(
+    index >= 1 and index <= kind.count,
+    'torch.device',
+    'index',
+    '1 to ' .. kind.count,
+    index
+  )
+  return objectOf(kind.numbered(index))
 end
 
 declare.func('device', {
-  doc = "`'cpu'`, or `'cuda'` with a number from 1, by default the current. It loads cutorch. The "
-    .. 'result has the fields `type` and `index`. A function that makes a tensor from sizes takes one last.',
-  { p.string('kind'), p.optional(p.integer('index')), run = named },
+  doc = "Gives the device `'cpu'`, or `'cuda'` with the number of a GPU, by default the current one. The "
+    .. 'latter loads cutorch. A device has the fields `type` and `index`. Functions that make a tensor '
+    .. 'from sizes take one as their last argument.',
+  { 'kind: string, [index: integer]', run = named },
 })
 
 ---@param tensor torch.Tensor
@@ -101,13 +128,13 @@ local function pointerOf(tensor)
   return own ~= nil and own or C.th_current_device(types.of(tensor).device)
 end
 
-local x = p.tensor('x')
-local device = { name = 'device', text = 'Device', test = '$c[$a]', constant = declare.devices }
+kinds.Device = { words = 'a device', test = '$c[$a]', constant = declare.devices }
 
 declare.method('device', {
-  doc = 'Where the elements are. For a GPU tensor that has never had any, the current GPU.',
+  doc = 'Gives the device that holds the elements. For a GPU tensor with no storage yet, that is the current GPU.',
   {
-    x,
+    'x: Tensor',
+    query = true,
     run = function(tensor)
       return objectOf(pointerOf(tensor))
     end,
@@ -123,88 +150,16 @@ local function move(tensor, target)
     return tensor
   end
   local moved = place.newTensor(types.of(tensor))
-  errors.check('Tensor:to', C.th_resize_as, moved, tensor)
-  errors.check('Tensor:to', C.th_copy, moved, tensor)
-  return moved
+  return steps.copy('Tensor:to', steps.resizeAs('Tensor:to', moved, tensor), tensor)
 end
 
 declare.method('to', {
-  doc = 'The tensor itself if it is on the device, and otherwise a contiguous copy that is.',
-  { x, device, run = move },
+  doc = 'Gives the tensor itself if it is on that device, and otherwise a contiguous copy there.',
+  { 'x: Tensor, device: Device', run = move },
   {
-    x,
-    p.string('kind'),
+    'x: Tensor, kind: string',
     run = function(tensor, name)
       return move(tensor, named(name))
-    end,
-  },
-})
-
-local result, value = p.result(), p.number('value')
-
-declare.func('empty', {
-  doc = 'An uninitialised tensor.',
-  {
-    result,
-    p.sizes('sizes'),
-    call = function(made, rank, sizes)
-      return C.th_resize(made, rank, sizes, nil)
-    end,
-  },
-})
-
----@param made torch.Tensor
----@param sizes any
----@param filler number
----@return integer status
-local function fill(made, sizes, filler)
-  local rank, list = lists.fromArguments(unpack(type(sizes) == 'table' and sizes or { sizes }))
-  check.that(rank, 'torch.full', 'sizes', 'a list of integers', sizes)
-  return C.th_full(made, rank, list, filler)
-end
-
-declare.func('full', {
-  doc = 'A tensor of one value.',
-  { result, p.table('sizes'), value, call = fill },
-  { result, p.storage('sizes', 'Long'), value, call = fill },
-  { result, p.integer('size'), value, call = fill },
-})
-
----@param name string
----@param like torch.Tensor
----@param target? table
----@param filler? number
----@return torch.Tensor
-local function madeLike(name, like, target, filler)
-  local made = declare.devices[target or objectOf(pointerOf(like))].newTensor(types.of(like))
-  errors.check(name, C.th_resize_as, made, like)
-  if filler then
-    errors.check(name, C.th_fill, made, filler)
-  end
-  return made
-end
-
-for key, filler in pairs({ empty = false, zeros = 0, ones = 1 }) do
-  declare.func(key .. 'Like', {
-    doc = ('`torch.%s` with the sizes, element type and, unless told, device of `x`.'):format(key),
-    {
-      x,
-      p.optional(device),
-      run = function(like, target)
-        return madeLike('torch.' .. key .. 'Like', like, target, filler or nil)
-      end,
-    },
-  })
-end
-
-declare.func('fullLike', {
-  doc = '`torch.full` with the sizes, element type and, unless told, device of `x`.',
-  {
-    x,
-    value,
-    p.optional(device),
-    run = function(like, filler, target)
-      return madeLike('torch.fullLike', like, target, filler)
     end,
   },
 })
@@ -214,30 +169,31 @@ declare.func('fullLike', {
 local function waitFor(tensor)
   for _, kind in pairs(devices.kinds) do
     if kind.wait and kind.kin == types.of(tensor).kin then
-      kind.wait(pointerOf(tensor))
-    elseif kind.wait and kind.touches(tensor) then
-      kind.wait()
+      kind.wait('Tensor:waitToRead', objectOf(pointerOf(tensor)).index)
+    elseif kind.wait and assert(kind.touches)(tensor) then
+      kind.wait('Tensor:waitToRead')
     end
   end
   return tensor
 end
 
-declare.method(
-  'waitToRead',
-  { doc = 'Waits for queued work that writes the elements.', { x, run = waitFor } }
-)
-declare.method(
-  'waitToWrite',
-  { doc = 'Waits for queued work that reads or writes them.', { x, run = waitFor } }
-)
+declare.method('waitToRead', {
+  doc = 'Waits until a GPU has done the queued work that writes the elements of this tensor.',
+  { 'x: Tensor', run = waitFor, query = true },
+})
+declare.method('waitToWrite', {
+  doc = 'Waits until a GPU has done the queued work that reads or writes the elements of this tensor.',
+  { 'x: Tensor', run = waitFor, query = true },
+})
 
 declare.func('waitAll', {
   doc = 'Waits for the queued work of every device.',
   {
+    '',
     run = function()
       for _, kind in pairs(devices.kinds) do
         if kind.wait then
-          kind.wait()
+          kind.wait('torch.waitAll')
         end
       end
     end,

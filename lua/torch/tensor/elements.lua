@@ -1,6 +1,7 @@
 ---Lua values as elements, and nested tables of them as tensors.
 local C = require('torch.binding.library')
 local check = require('torch.check')
+local door = require('torch.binding.door')
 local errors = require('torch.binding.errors')
 local lists = require('torch.binding.lists')
 local types = require('torch.binding.types')
@@ -33,7 +34,7 @@ end
 ---@param value any
 ---@return number
 function elements.position(name, value)
-  local number = elements.toNumber(value)
+  local number = elements.toNumber(door.plain(value))
   check.that(lists.isInteger(number), name, 'index', 'an integer', value)
   return lists.truncate(number --[[@as number]])
 end
@@ -63,7 +64,7 @@ function elements.onHost(name, tensor)
     return tensor
   end
   local copy = types.all[element.base].newTensor()
-  errors.check(name, C.th_clone, copy, tensor)
+  door.call(name, C.th_clone, copy, tensor)
   return copy
 end
 
@@ -76,13 +77,13 @@ function elements.fill(name, tensor, nested, flat)
   if types.of(tensor).isRemote then
     local staged = types.all[types.of(tensor).base].newTensor()
     elements.fill(name, staged, nested, flat)
-    errors.check(name, C.th_resize_as, tensor, staged)
-    return errors.check(name, C.th_copy, tensor, staged)
+    door.call(name, C.th_resize_as, tensor, staged)
+    return door.call(name, C.th_copy, tensor, staged)
   end
   local sizes = flat and { #nested } or sizesOf(name, nested)
-  local rank, path, filled = #sizes, {}, 0
+  local rank, path, filled, traced = #sizes, {}, 0, {}
   local hollow = sizes[rank] == 0
-  errors.check(name, C.th_resize, tensor, hollow and 0 or rank, lists.toArray(sizes, rank), nil)
+  door.call(name, C.th_resize, tensor, hollow and 0 or rank, lists.toArray(sizes, rank), nil)
 
   local function refuse(depth, expected, value)
     local given = type(value) == 'table' and 'a table of ' .. #value or types.describe(value)
@@ -96,8 +97,9 @@ function elements.fill(name, tensor, nested, flat)
       path[depth] = i
       if depth == rank then
         filled = filled + 1
-        local number = elements.toNumber(value) or refuse(depth, 'a number', value)
-        errors.check(name, C.th_tensor_put_flat, tensor, filled, number)
+        traced[filled] = door.cells[value] and value
+        local number = elements.toNumber(door.plain(value)) or refuse(depth, 'a number', value)
+        door.call(name, C.th_tensor_put_flat, tensor, filled, number)
       elseif type(value) == 'table' and #value == sizes[depth + 1] then
         walk(value, depth + 1)
       else
@@ -106,6 +108,29 @@ function elements.fill(name, tensor, nested, flat)
     end
   end
   walk(nested, 1)
+  for position, number in pairs(traced) do
+    tensor:view(-1)[position] = number
+  end
+end
+
+---@param tensor torch.Tensor
+---@return torch.Tensor? mask 1 where a Lua number cannot hold the element. Nil if it holds them all.
+function elements.unheld(tensor)
+  local isLong = types.of(tensor).base == 'Long' and C.th_tensor_count(tensor) > 0
+  if not isLong or math.max(tensor:max(), -tensor:min()) < 2 ^ 53 then
+    return nil
+  end
+  local mask = tensor:ne(tensor:double():long())
+  return mask:any() and mask:view(-1) or nil
+end
+
+---@param name any
+function elements.refuseUnheld(name)
+  errors.raise(
+    name,
+    'x: expected elements that a Lua number can hold, got a Long past 2^53; compute on it with '
+      .. 'tensor operations, or convert with :double() to accept the rounding'
+  )
 end
 
 ---@param name string
@@ -116,12 +141,15 @@ function elements.toTable(name, tensor)
   check.that(rank <= MAX_NESTING, name, 'x', ('at most %d dimensions'):format(MAX_NESTING), tensor)
   check.that(C.th_tensor_count(tensor) <= 2 ^ 27, name, 'x', 'at most 2^27 elements', tensor)
   tensor = elements.onHost(name, tensor)
+  if elements.unheld(tensor) then
+    elements.refuseUnheld(name)
+  end
   local function walk(dim)
     local row = {}
     for i = 1, C.th_tensor_size(tensor, dim) do
       if dim == rank then
         taken = taken + 1
-        row[i] = errors.number(name, C.th_tensor_get_flat, tensor, taken)
+        row[i] = door.number(name, C.th_tensor_get_flat, tensor, taken)
       else
         row[i] = walk(dim + 1)
       end
@@ -139,7 +167,7 @@ end
 function elements.vectorOver(name, storage, vector)
   vector = vector or types.of(storage).newTensor()
   local sizes = lists.toArray({ C.th_storage_size(storage) }, 1)
-  errors.check(name, C.th_set_within, vector, storage, 1, 1, sizes, nil)
+  door.call(name, C.th_set_within, vector, storage, 1, 1, sizes, nil)
   return vector
 end
 

@@ -2,33 +2,32 @@
 local C = require('torch.binding.library')
 local check = require('torch.check')
 local declare = require('torch.binding.declare')
-local errors = require('torch.binding.errors')
+local door = require('torch.binding.door')
 local ffi = require('ffi')
 local lists = require('torch.binding.lists')
 local native = require('torch.native')
-local p = require('torch.binding.parameters')
+local torch = require('torch.public')
 local types = require('torch.binding.types')
 
 declare.topic('FFI')
 
 local tickets = 0
 
----Has `borrow(x, ..., memory, ticket)` fill a new tensor, and calls `release` once its memory is unused.
+---Has `borrow(x, ..., memory, ticket)` fill an empty tensor, and calls `release` once its memory is unused.
 ---@param name string
----@param element torch.ElementType
+---@param x torch.Tensor
 ---@param release function
 ---@param borrow fun(x: torch.Tensor, memory: userdata, ticket: integer): integer
 ---@return torch.Tensor
-local function borrowing(name, element, release, borrow)
-  local x = element.newTensor()
+local function borrowing(name, x, release, borrow)
   tickets = tickets % (2 ^ 31 - 1) + 1
   local ticket = tickets
   native.borrowed[ticket] = release
-  local status = errors.retry(borrow(x, native.memory, ticket), borrow, x, native.memory, ticket)
+  local status = door.retry(borrow(x, native.memory, ticket), borrow, x, native.memory, ticket)
   if x:dim() == 0 then
     native.borrowed[ticket] = nil
     if status ~= 0 then
-      errors.raiseLast(name)
+      door.raiseLast(name)
     end
     release()
   end
@@ -76,18 +75,16 @@ local function fromFFI(array, rank, sizes)
   local function holdArray()
     return array
   end
-  return borrowing(name, element, holdArray, function(x, memory, ticket)
+  return borrowing(name, element.newTensor(), holdArray, function(x, memory, ticket)
     return count == 0 and 0 or C.th_lua_borrow(x, array, rank, sizes, nil, memory, ticket)
   end)
 end
 
-local array = { name = 'array', text = 'cdata', test = "$k == 'cdata'" }
-
 declare.func('fromFFI', {
   doc = 'A tensor over an FFI array or pointer, of its element type, with no copy. It keeps that '
     .. 'cdata alive, and cannot grow. An array gives its own sizes by default.',
-  { array, run = fromFFI },
-  { array, p.sizes('sizes'), run = fromFFI },
+  { 'array: cdata', run = fromFFI },
+  { 'array: cdata, sizes: LongStorage|integer...', run = fromFFI },
 })
 
 ---@param bytes string
@@ -97,35 +94,39 @@ declare.func('fromFFI', {
 ---@return torch.Tensor
 local function fromString(bytes, typeName, rank, sizes)
   local name, element = 'torch.fromString', types.named(typeName) --[[@as torch.ElementType]]
-  check.that(element and not element.isRemote, name, 'type', "a CPU tensor's class name", typeName)
+  check.that(element and not element.isGpu, name, 'type', "a CPU tensor's class name", typeName)
   local size = C.th_type_size(element.id)
   check.that(#bytes % size == 0, name, 'bytes', ('a multiple of %d bytes'):format(size), #bytes)
   local x = element.newTensor():resize(#bytes / size)
   ffi.copy(C.th_tensor_data(x), bytes, #bytes)
   if rank then
-    errors.check(name, C.th_view, x, x, rank, sizes)
+    door.call(name, C.th_view, x, x, rank, sizes)
   end
   return x
 end
 
-local bytes, typeName = p.string('bytes'), p.string('type', 'torch.ByteTensor')
+local BYTES = "bytes: string, [type: string = 'torch.ByteTensor']"
 
 declare.func('fromString', {
   doc = "A tensor whose elements are a copy of a string's bytes. One of the sizes may be -1.",
-  { bytes, typeName, run = fromString },
-  { bytes, typeName, p.sizes('sizes'), run = fromString },
+  { BYTES, run = fromString },
+  { BYTES .. ', sizes: LongStorage|integer...', run = fromString },
 })
 
-local versioned = p.boolean('versioned', false)
-
 declare.both('toDLPack', {
-  doc = 'A `void *` to a new `DLManagedTensor`, or `DLManagedTensorVersioned`, that shows a CPU tensor. '
-    .. 'Until its deleter is called, the storage lives and cannot be resized.',
+  doc = 'Gives a `void *` to a new `DLManagedTensor`, or `DLManagedTensorVersioned`, that shares the '
+    .. "memory of `x`. Until its deleter is called, the storage lives and cannot be resized. For a GPU's "
+    .. 'tensor, `stream` is the handle of the CUDA stream that will use it, which is made to wait for '
+    .. 'our queued work. As in DLPack, 1 is the default stream and -1 is none.',
   {
-    p.tensor('x'),
-    versioned,
-    run = function(x, isVersioned)
-      local address = errors.number('torch.toDLPack', C.th_lua_dlpack_export, x, isVersioned)
+    'x: Tensor, [versioned: boolean = false], [stream: integer = 1]',
+    run = function(x, isVersioned, stream)
+      local name, gpu = 'torch.toDLPack', types.of(x).isRemote and x:device()
+      if gpu then
+        assert(declare.devices[gpu].kind.handOver)(name, gpu.index, stream)
+      end
+      local address =
+        door.number(name, C.th_lua_dlpack_export, x, isVersioned, gpu and gpu.index or 0)
       return ffi.cast('void *', ffi.cast('intptr_t', address))
     end,
   },
@@ -149,19 +150,32 @@ local function fromDLPack(managed, isVersioned)
   local isAddress = spelling:find('^cdata<.*%*>: 0x') or spelling:find('^cdata<struct .*>: 0x')
   check.that(isAddress, name, 'managed', 'a pointer to a DLPack tensor', spelling)
   check.that(not taken[managed], name, 'managed', 'one that has not been taken over', spelling)
-  local element = types.all[errors.number(name, C.th_lua_dlpack_type, managed, isVersioned) + 1]
+  local element = types.all[door.number(name, C.th_lua_dlpack_type, managed, isVersioned) + 1]
+  local index = C.th_lua_dlpack_gpu(managed, isVersioned)
+  local gpu = index > 0 and declare.devices[torch.device('cuda', index)]
+  check.that(not gpu or gpu.kind.isRemote, name, 'managed', "the CPU's memory", "a GPU's")
   local function release()
+    -- Its owner may reuse the memory at once, and knows nothing of our queued work.
+    if gpu then
+      pcall(assert(gpu.kind.wait), name, index)
+    end
     delete(managed, isVersioned)
   end
-  local x = borrowing(name, element, release, function(result, memory, ticket)
-    return C.th_lua_dlpack_borrow(result, managed, isVersioned, memory, ticket)
-  end)
+  local x = borrowing(
+    name,
+    gpu and gpu.newTensor(element) or element.newTensor(),
+    release,
+    function(result, memory, ticket)
+      return C.th_lua_dlpack_borrow(result, managed, isVersioned, memory, ticket)
+    end
+  )
   taken[managed] = true
   return x
 end
 
 declare.func('fromDLPack', {
-  doc = 'A tensor that takes over such a structure, with no copy, and calls its deleter once the '
-    .. 'storage is collected. After an error, it still belongs to the caller.',
-  { p.with(array, { name = 'managed' }), versioned, run = fromDLPack },
+  doc = 'Makes a tensor from a `DLManagedTensor`, or a `DLManagedTensorVersioned`, with no copy. It calls '
+    .. 'the deleter once the storage is collected. After an error, the structure still belongs to the '
+    .. "caller. A GPU's memory gives a CUDA tensor: see `cutorch.getStreamHandle`.",
+  { 'managed: cdata, [versioned: boolean = false]', run = fromDLPack },
 })

@@ -3,19 +3,20 @@ local C = require('torch.binding.library')
 local check = require('torch.check')
 local classes = require('torch.binding.classes')
 local elements = require('torch.tensor.elements')
+local door = require('torch.binding.door')
 local errors = require('torch.binding.errors')
-local fence = require('torch.binding.fence')
+local kinds = require('torch.binding.kinds')
 local lists = require('torch.binding.lists')
-local p = require('torch.binding.parameters')
+local steps = require('torch.tensor.steps')
 local types = require('torch.binding.types')
 
 local NAME = 'Tensor[]'
 local KEYS = 'a number, a table, a LongStorage, a ByteTensor or a LongTensor'
 local Long = types.all.Long
-local isMask, isIndex = p.selector('mask', 'Byte').constant, types.classesOf.Long
+local isMask, isIndex = kinds.Mask.constant, types.classesOf.Long
 local peekAt, poke, pokeAt = C.th_lua_peek_at, C.th_lua_poke, C.th_lua_poke_at
 local rankOf, sizeOf, selectSlice = C.th_tensor_rank, C.th_tensor_size, C.th_select
-local type, getmetatable = type, getmetatable
+local type, getmetatable, fence = type, getmetatable, door.fence
 
 ---@param view torch.Tensor
 ---@param source torch.Tensor
@@ -26,7 +27,23 @@ local function selectAt(view, source, dim, key)
   if position < 0 and -position <= sizeOf(source, dim) then
     position = position + sizeOf(source, dim) + 1
   end
-  errors.check(NAME, selectSlice, view, source, dim, position)
+  steps.select(NAME, view, source, dim, position)
+end
+
+---@param view torch.Tensor
+---@param dim integer
+---@param range table A first position, a last one and a step, as far as they are given.
+local function narrowToRange(view, dim, range)
+  if range[1] ~= nil or range[2] ~= nil then
+    local first = elements.position(NAME, range[1] or 1)
+    local last = elements.position(NAME, range[2] or range[3] and -1 or first)
+    steps.slice(NAME, view, view, dim, first, last)
+  end
+  if range[3] ~= nil then
+    check.that(range[4] == nil, NAME, 'range', 'a first, a last and a step at most', range[4])
+    steps.unfold(NAME, view, view, dim, 1, elements.position(NAME, range[3]))
+    steps.select(NAME, view, view, rankOf(view), 1)
+  end
 end
 
 ---@param x torch.Tensor
@@ -44,14 +61,12 @@ local function viewByTable(x, key)
     )
   end
   local view = types.of(x).newTensor()
-  errors.check(NAME, C.th_set, view, x)
+  steps.set(NAME, view, x)
   for i = 1, rank do
     local part = key[i]
     if part == nil or type(part) == 'table' then
-      if part and (part[1] ~= nil or part[2] ~= nil) then
-        local first = elements.position(NAME, part[1] or 1)
-        local last = elements.position(NAME, part[2] or first)
-        errors.check(NAME, C.th_slice, view, view, dim, first, last)
+      if part then
+        narrowToRange(view, dim, part)
       end
       dim = dim + 1
     else
@@ -66,7 +81,7 @@ end
 ---@param key any
 ---@return torch.Tensor? view, boolean? isElement
 local function viewOf(x, key)
-  if elements.toNumber(key) then
+  if elements.toNumber(door.plain(key)) then
     local view = types.of(x).newTensor()
     selectAt(view, x, 1, key)
     return view, rankOf(x) == 1
@@ -85,6 +100,27 @@ local function viewOf(x, key)
   check.that(type(key) ~= 'userdata' or isMask[class] or isIndex[class], NAME, 'index', KEYS, key)
 end
 
+---Tells a mask of elements from a mask of rows.
+---@param x torch.Tensor
+---@param key torch.Tensor A mask or indices.
+---@return torch.Tensor? indices Those of the slices that it picks, or nil if it picks elements.
+local function slicesOf(x, key)
+  if not isMask[getmetatable(key)] then
+    return key
+  elseif key:nElement() == x:nElement() then
+    return nil
+  elseif rankOf(key) ~= 1 or sizeOf(key, 1) ~= sizeOf(x, 1) then
+    errors.raise(
+      NAME,
+      'mask: expected one entry for each element or each row of %s, got %s; to broadcast a mask, '
+        .. 'write x[mask:expandAs(x)], or use maskedSelect, maskedFill or maskedCopy',
+      types.describe(x),
+      types.describe(key)
+    )
+  end
+  return key:nonzero():view(-1)
+end
+
 ---@param x torch.Tensor
 ---@param key any
 ---@return any value, boolean found
@@ -94,13 +130,14 @@ local function read(x, key)
   end
   local view, isElement = viewOf(x, key)
   if isElement then
-    return errors.number(NAME, C.th_tensor_get_flat, view, 1), true
+    return steps.element(NAME, view), true
   elseif not view and types.ofTensor(key) then
     view = types.of(x).newTensor()
-    if isMask[getmetatable(key)] then
-      errors.check(NAME, C.th_masked_select, view, x, key)
+    local indices = slicesOf(x, key)
+    if indices then
+      steps.index(NAME, view, x, 1, indices)
     else
-      errors.check(NAME, C.th_index, view, x, 1, key)
+      steps.maskedSelect(NAME, view, x, key)
     end
   end
   return view, view ~= nil
@@ -118,14 +155,18 @@ local function write(x, key, value)
   if not (view or types.ofTensor(key)) then
     return false
   end
-  local number = elements.toNumber(value)
+  local number = elements.toNumber(value) or door.cells[value] and value
   check.that(number or types.ofTensor(value), NAME, 'value', 'a number or a tensor', value)
+  local indices = not view and slicesOf(x, key)
   if view then
-    errors.check(NAME, number and C.th_fill or C.th_copy, view, number or value)
-  elseif isMask[getmetatable(key)] then
-    errors.check(NAME, number and C.th_masked_fill or C.th_masked_copy, x, key, number or value)
-  else
-    errors.check(NAME, number and C.th_index_fill or C.th_index_copy, x, 1, key, number or value)
+    steps[number and 'fill' or 'copy'](NAME, view, number or value)
+  elseif not indices then
+    steps[number and 'maskedFill' or 'maskedCopy'](NAME, x, key, number or value)
+  elseif number or rawequal(indices, key) then
+    steps[number and 'indexFill' or 'indexCopy'](NAME, x, 1, indices, number or value)
+  elseif rankOf(indices) > 0 then
+    local rows = steps.index(NAME, types.of(x).newTensor(), x, 1, indices)
+    steps.indexCopy(NAME, x, 1, indices, steps.copy(NAME, rows, value))
   end
   return true
 end
@@ -145,7 +186,8 @@ local function plainPositions(key)
   return -1, 0, 0, 0, 0
 end
 
--- These two take the usual keys in one call to C, and leave the rest to the hooks above.
+-- These two take the usual keys in one call to C, and leave the rest, and whatever is observed, to
+-- the hooks above.
 local generalIndex, generalNewindex = classes.metamethods.__index, classes.metamethods.__newindex
 
 types.each(function(element)
@@ -160,7 +202,12 @@ types.each(function(element)
       if method ~= nil then
         return method
       end
-    elseif type(x) == 'userdata' and getmetatable(x) == class and class.__index__ == read then
+    elseif
+      type(x) == 'userdata'
+      and getmetatable(x) == class
+      and class.__index__ == read
+      and not door.observer
+    then
       if kind == 'number' then
         local value = peek(x, key)
         if value == value then
@@ -182,11 +229,9 @@ types.each(function(element)
   end
 
   function class.__newindex(x, key, value)
-    if fence then
-      fence[0] = 0
-    end
-    local isOwn = type(x) == 'userdata' and getmetatable(x) == class
+    local isOwn = type(x) == 'userdata' and getmetatable(x) == class and not door.observer
     if isOwn and type(value) == 'number' and class.__newindex__ == write then
+      fence[0] = 0
       local kind = type(key)
       if kind == 'number' and poke(x, key, value) then
         return

@@ -1,24 +1,21 @@
 ---Raw pointers for FFI code, under the C type names that Torch7 declared.
 local C = require('torch.binding.library')
 local declare = require('torch.binding.declare')
-local errors = require('torch.binding.errors')
+local door = require('torch.binding.door')
 local ffi = require('ffi')
 local header = require('torch.header')
-local p = require('torch.binding.parameters')
 local types = require('torch.binding.types')
 
 declare.topic('FFI')
 
-local C_TYPES = {
-  Byte = 'unsigned char',
-  Char = 'char',
-  Short = 'short',
-  Int = 'int',
-  Long = 'long',
-  Half = 'uint16_t',
-  Float = 'float',
-  Double = 'double',
-}
+-- Torch7's spellings, where the FFI takes them for other types than the library's own.
+local SPELLINGS = { Char = 'char', Long = 'long' }
+
+---@param element torch.ElementType
+---@return string
+local function cTypeOf(element)
+  return SPELLINGS[element.base] or ffi.string(C.th_type_c_name(element.id))
+end
 
 ---The public header's fields up to the reference count, in Torch7's spelling.
 ---@param fields string
@@ -26,7 +23,7 @@ local C_TYPES = {
 ---@return string
 local function leadingFields(fields, element)
   local spelling = {
-    void = C_TYPES[element.base],
+    void = cTypeOf(element),
     th_storage = ('TH%sStorage'):format(element.name),
     rank = 'nDimension',
     offset = 'storageOffset',
@@ -40,7 +37,7 @@ types.each(function(element)
     local name, class = 'TH' .. element.name .. kind, element[kind:lower() .. 'Class']
     local fields = leadingFields(header['th_' .. kind:lower()], element)
     ffi.cdef(('typedef struct %s %s %s;'):format(name, fields, name))
-    dataTypes[class] = ffi.typeof(C_TYPES[element.base] .. ' *')
+    dataTypes[class] = ffi.typeof(cTypeOf(element) .. ' *')
     objectTypes[class] = ffi.typeof(name .. ' *')
   end
 end)
@@ -53,10 +50,14 @@ end)
 local function declarePointer(name, doc, pointerTypes, ofTensor, ofStorage)
   local function overload(parameter, pointerOf)
     return {
-      parameter,
-      p.boolean('asNumber', false),
+      parameter .. ', [asNumber: boolean = false]',
+      exposes = true,
       run = function(object, asNumber)
-        local pointer = pointerOf(object)
+        local pointer, storage =
+          pointerOf(object), types.ofStorage(object) and object or object:storage()
+        if storage then
+          C.th_storage_escape(storage)
+        end
         if pointer == nil then
           return nil
         end
@@ -64,8 +65,8 @@ local function declarePointer(name, doc, pointerTypes, ofTensor, ofStorage)
       end,
     }
   end
-  local tensor, storage = overload(p.tensor('x'), ofTensor), overload(p.storage('s'), ofStorage)
-  local nothing = { run = function() end }
+  local tensor, storage = overload('x: Tensor', ofTensor), overload('s: Storage', ofStorage)
+  local nothing = { '', run = function() end }
   declare.both(name, { doc = doc, lenient = true, methods = { tensor }, tensor, storage, nothing })
   declare.storageMethod(name, { doc = doc, lenient = true, storage })
 end
@@ -76,7 +77,7 @@ declarePointer(
     .. 'storage is resized or collected.',
   dataTypes,
   function(x)
-    errors.check('torch.data', C.th_check_storage, x)
+    door.call('torch.data', C.th_check_storage, x)
     return C.th_tensor_data(x)
   end,
   C.th_storage_data

@@ -3,9 +3,8 @@ local C = require('torch.binding.library')
 local check = require('torch.check')
 local declare = require('torch.binding.declare')
 local elements = require('torch.tensor.elements')
-local errors = require('torch.binding.errors')
+local door = require('torch.binding.door')
 local lists = require('torch.binding.lists')
-local p = require('torch.binding.parameters')
 
 local NAME = 'tostring'
 
@@ -25,7 +24,7 @@ Printer.__index = Printer
 ---@param position number In row-major order.
 ---@return number
 function Printer:at(position)
-  return errors.number(NAME, C.th_tensor_get_flat, self.x, position)
+  return door.number(NAME, C.th_tensor_get_flat, self.x, position)
 end
 
 ---@param first number
@@ -99,13 +98,17 @@ end
 
 ---@param ... string
 function Printer:add(...)
-  self.parts[#self.parts + 1] = table.concat({ ... })
+  self.parts[#self.parts + 1] = table.concat(table.pack(...))
 end
 
 ---@param position number
 ---@return string
 function Printer:element(position)
-  return self.format:format(self:at(position) / (self.scale or 1))
+  local value = self:at(position) / (self.scale or 1)
+  -- Torch7 rounded an exact tie away from zero, and newer LuaJITs round it to even. Only a number of
+  -- few bits can be a tie, and one more bit does not show at this precision.
+  local mayTie = options.precision <= 8 and math.frexp(value) * 2 ^ 32 % 1 == 0
+  return self.format:format(mayTie and value * (1 + 2 ^ -52) or value)
 end
 
 function Printer:addVector()
@@ -180,7 +183,8 @@ declare.method('__tostring__', {
   doc = 'What `print` and `tostring` show.',
   lenient = true,
   {
-    p.tensor('x'),
+    'x: Tensor',
+    query = true,
     run = function(x)
       local body, sizes = layOut(x)
       local shape = sizes[1] and 'of size ' .. table.concat(sizes, 'x') or 'with no dimension'
@@ -193,7 +197,8 @@ declare.storageMethod('__tostring__', {
   doc = 'What `print` and `tostring` show.',
   lenient = true,
   {
-    p.storage('s'),
+    's: Storage',
+    query = true,
     run = function(storage)
       local body, sizes = layOut(elements.vectorOver(NAME, storage))
       return ('%s[%s of size %d]\n'):format(body, getmetatable(storage).__typename, sizes[1] or 0)
@@ -238,10 +243,9 @@ declare.func('setprintoptions', {
   doc = 'Changes how tensors print, and returns the options as they were. They are the `precision` (4 digits), '
     .. 'the `linewidth` (80), and the `threshold` of elements above which only `edgeitems` (3) rows, columns '
     .. 'and matrices at each end are shown. It is 1000 at the prompt of `th`, and otherwise `math.huge`.',
-  { p.table('options'), run = setOptions },
+  { 'options: table', run = setOptions },
   {
-    p.number('threshold'),
-    p.optional(p.number('precision')),
+    'threshold: number, [precision: number]',
     run = function(threshold, precision)
       return setOptions({ threshold = threshold, precision = precision })
     end,

@@ -1,46 +1,42 @@
 ---What a tensor says about itself.
 local C = require('torch.binding.library')
 local declare = require('torch.binding.declare')
-local errors = require('torch.binding.errors')
+local door = require('torch.binding.door')
 local lists = require('torch.binding.lists')
-local p = require('torch.binding.parameters')
 local types = require('torch.binding.types')
 
 declare.topic('Tensors')
 
-local self = p.tensor('x')
-
 ---@param name string
 ---@param doc string
 ---@param answer function
----@param other? torch.Parameter
+---@param other? string A second parameter.
 local function declareQuery(name, doc, answer, other)
-  declare.method(name, { doc = doc, lenient = true, { self, other, run = answer } })
+  local parameters = other and 'x: Tensor, ' .. other or 'x: Tensor'
+  declare.method(name, { doc = doc, lenient = true, { parameters, run = answer, query = true } })
 end
 
 declareQuery('dim', 'The number of dimensions; 0 for an empty tensor.', C.th_tensor_rank)
-declareQuery('nDimension', 'The same as `dim`.', C.th_tensor_rank)
+declareQuery('nDimension', 'The number of dimensions, like `dim`.', C.th_tensor_rank)
 declareQuery('nElement', 'The number of elements.', C.th_tensor_count)
-declare.both('numel', { doc = 'The same as `nElement`.', { self, run = C.th_tensor_count } })
+declare.both(
+  'numel',
+  { doc = 'The number of elements.', { 'x: Tensor', run = C.th_tensor_count, query = true } }
+)
 declareQuery(
   'isContiguous',
   'Whether the elements lie packed in row-major order.',
   C.th_is_contiguous
 )
-declareQuery(
-  'isSameSizeAs',
-  'Whether the sizes are equal.',
-  C.th_is_same_size,
-  p.anyTensor('other')
-)
+declareQuery('isSameSizeAs', 'Whether the sizes are equal.', C.th_is_same_size, 'other: AnyTensor')
 declareQuery(
   'isSetTo',
   'Whether both show one storage through the same offset, sizes and strides.',
   C.th_is_set_to,
-  p.anyTensor('other')
+  'other: AnyTensor'
 )
 
-declareQuery('isTensor', 'True.', function()
+declareQuery('isTensor', 'Always true for a tensor.', function()
   return true
 end)
 
@@ -52,7 +48,7 @@ declareQuery('isSize', 'Whether the tensor has these sizes.', function(x, sizes)
     end
   end
   return rank == C.th_tensor_rank(x)
-end, p.storage('sizes', 'Long'))
+end, 'sizes: LongStorage')
 
 declareQuery('storageOffset', 'The position of the first element in the storage.', function(x)
   return C.th_lua_offset(x) + 1
@@ -73,7 +69,7 @@ declareQuery('elementSize', 'The bytes in one element.', elementSize)
 declare.storageMethod('elementSize', {
   doc = 'The bytes in one element.',
   lenient = true,
-  { p.storage('s'), run = elementSize },
+  { 's: Storage', run = elementSize, query = true },
 })
 
 ---@param key string
@@ -85,7 +81,8 @@ local function declareGeometry(key, doc, read)
     doc = doc,
     lenient = true,
     {
-      self,
+      'x: Tensor',
+      query = true,
       run = function(x)
         local rank = C.th_tensor_rank(x)
         local list = lists.newStorage(name, types.all.Long, rank)
@@ -96,12 +93,12 @@ local function declareGeometry(key, doc, read)
       end,
     },
     {
-      self,
-      p.integer('dim'),
+      'x: Tensor, dim: integer',
+      query = true,
       run = function(x, dim)
         local value = read(x, dim)
         if value == 0 then
-          errors.check(name, C.th_check_dim, x, dim)
+          door.call(name, C.th_check_dim, x, dim)
         end
         return value
       end,
@@ -115,4 +112,4 @@ declareGeometry(
   'The stride of one dimension, or of all as a LongStorage.',
   C.th_tensor_stride
 )
-declareGeometry('__len__', '`#x`, the same as `size`.', C.th_tensor_size)
+declareGeometry('__len__', '`#x` gives the sizes as a LongStorage.', C.th_tensor_size)

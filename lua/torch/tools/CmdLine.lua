@@ -27,26 +27,29 @@ end
 ---@param argseparator? string Between the settings that `string` lists; ',' unless given.
 ---@param keyseparator? string Between a name and its value; '=' unless given.
 function CmdLine:__init(argseparator, keyseparator)
-  self.argseparator = check.string('torch.CmdLine', 'argseparator', argseparator or ',')
-  self.keyseparator = check.string('torch.CmdLine', 'keyseparator', keyseparator or '=')
+  self.argseparator = check.value('torch.CmdLine', 'argseparator: string', argseparator or ',')
+  self.keyseparator = check.value('torch.CmdLine', 'keyseparator: string', keyseparator or '=')
   self.options, self.arguments, self.helplines = {}, {}, {}
 end
 
+---Adds a required argument, which is given by its position.
 ---@param key string
 ---@param help? string
 ---@param kind? string The Lua type that the value must have.
 function CmdLine:argument(key, help, kind)
-  local argument = { key = check.string('CmdLine:argument', 'key', key), help = help, type = kind }
+  local argument =
+    { key = check.value('CmdLine:argument', 'key: string', key), help = help, type = kind }
   table.insert(self.arguments, argument)
   table.insert(self.helplines, argument)
 end
 
+---Adds an option such as `-rate`.
 ---@param key string
 ---@param default any Its type is the option's. A boolean takes no value, and flips.
 ---@param help? string
 ---@param kind? string
 function CmdLine:option(key, default, help, kind)
-  check.string('CmdLine:option', 'key', key)
+  check.value('CmdLine:option', 'key: string', key)
   local valid = default ~= nil and type(default) == (kind or type(default))
   check.that(
     valid,
@@ -59,11 +62,13 @@ function CmdLine:option(key, default, help, kind)
   table.insert(self.helplines, self.options[key])
 end
 
+---Adds a line to the help.
 ---@param line? string
 function CmdLine:text(line)
-  table.insert(self.helplines, check.string('CmdLine:text', 'line', line or ''))
+  table.insert(self.helplines, check.value('CmdLine:text', 'line: string', line or ''))
 end
 
+---Gives the settings that an empty command line would.
 ---@return table<string, any>
 function CmdLine:default()
   local settings = {}
@@ -125,10 +130,11 @@ end
 
 local HELP_WORDS = { ['-h'] = true, ['-help'] = true, ['--help'] = true }
 
+---Reads a command line, and gives the settings by name, without their dashes.
 ---@param words string[] Usually `arg`.
 ---@return table<string, any>
 function CmdLine:parse(words)
-  check.table('CmdLine:parse', 'words', words)
+  check.value('CmdLine:parse', 'words: table', words)
   local settings, at, arguments = self:default(), 1, 0
   while at <= #words do
     if HELP_WORDS[words[at]] then
@@ -153,6 +159,7 @@ local function labelOf(entry)
   return entry.default == nil and '<' .. nameOf(entry.key) .. '>' or entry.key
 end
 
+---Prints the help.
 ---@param words? string[] Its entry 0 is the script's name.
 function CmdLine:help(words)
   local usage, width = { 'Usage:', words and words[0] }, 0
@@ -181,8 +188,8 @@ end
 ---@param ignore? table<string, boolean> True hides a setting, and false always shows it.
 ---@return string
 function CmdLine:string(prefix, settings, ignore)
-  check.table('CmdLine:string', 'settings', settings)
-  ignore = check.table('CmdLine:string', 'ignore', ignore or {})
+  check.value('CmdLine:string', 'settings: table', settings)
+  ignore = check.value('CmdLine:string', 'ignore: table', ignore or {})
   local names, changed = {}, {}
   for i, argument in ipairs(self.arguments) do
     names[i] = nameOf(argument.key)
@@ -216,8 +223,8 @@ end
 ---@param format? string For `os.date`.
 function CmdLine:addTime(name, format)
   self.timestamp = {
-    format = check.string('CmdLine:addTime', 'format', format or '%Y-%m-%d %H:%M:%S '),
-    name = name and ('[%s]: '):format(check.string('CmdLine:addTime', 'name', name)) or '',
+    format = check.value('CmdLine:addTime', 'format: string', format or '%Y-%m-%d %H:%M:%S '),
+    name = name and ('[%s]: '):format(check.value('CmdLine:addTime', 'name: string', name)) or '',
   }
 end
 
@@ -231,7 +238,7 @@ local replaced = setmetatable({}, { __mode = 'k' })
 function CmdLine:log(destination, settings)
   local file = destination --[[@as file*]]
   if not io.type(file) then
-    file = assert(io.open(check.string('CmdLine:log', 'file', destination), 'w'))
+    file = assert(io.open(check.value('CmdLine:log', 'file: string', destination), 'w'))
   end
   local plain = replaced[print] or print
   local function logging(...)

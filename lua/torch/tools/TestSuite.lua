@@ -9,7 +9,7 @@ function torch.TestSuite()
     __index = tests,
     __newindex = function(_, name, test)
       check.that(tests[name] == nil, 'torch.TestSuite', 'name', 'one that no test has yet', name)
-      tests[name] = check.callback('torch.TestSuite', tostring(name), test)
+      tests[name] = check.value('torch.TestSuite', 'test: function', test)
     end,
   })
 end

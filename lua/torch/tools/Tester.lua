@@ -27,17 +27,20 @@ function Tester:__init()
   self.errors, self.warnings, self.countasserts, self.current = {}, {}, 0, ''
 end
 
----@param on boolean Stop after the first test that fails.
+---Chooses whether `run` stops after the first test that fails.
+---@param on boolean
 function Tester:setEarlyAbort(on)
   self.earlyAbort = on
 end
 
----@param on boolean Let the first failure or error reach the caller of `run`.
+---Chooses whether the first failure or error reaches the caller of `run`.
+---@param on boolean
 function Tester:setRethrowErrors(on)
   self.rethrow = on
 end
 
----@param on boolean Leave the messages out of the report.
+---Chooses whether the report leaves out the messages of failures.
+---@param on boolean
 function Tester:setSummaryOnly(on)
   self.summaryOnly = on
 end
@@ -59,6 +62,17 @@ function Tester:_failure(message)
   return false
 end
 
+---Every assertion ends here, so a subclass can override it.
+---@param condition any
+---@param message? string|fun(): string Says what is wrong if the condition does not hold.
+---@return boolean passed
+function Tester:_assert_sub(condition, message)
+  if condition then
+    return self:_success()
+  end
+  return self:_failure(tostring(type(message) == 'function' and message() or message or ''))
+end
+
 ---@param message string
 function Tester:_warning(message)
   table.insert(self.warnings, self.current .. '\n' .. message)
@@ -75,17 +89,18 @@ function Tester:add(test, name)
       self:_warning('a plain table of tests loses any that is defined twice: use torch.TestSuite()')
     end
     for key, member in pairs(test.__isTestSuite and test.__tests or test) do
-      self:add(check.callback('Tester:add', tostring(key), member), tostring(key))
+      self:add(member, tostring(key))
     end
     return self
   end
-  name = check.string('Tester:add', 'name', name or 'unknown')
+  name = check.value('Tester:add', 'name: string', name or 'unknown')
   local holder = (name == '_setUp' or name == '_tearDown') and self.fixtures or self.tests
   check.that(holder[name] == nil, 'Tester:add', 'name', 'one that no test has yet', name)
-  holder[name] = check.callback('Tester:add', 'test', test)
+  holder[name] = check.value('Tester:add', 'test: function', test)
   return self
 end
 
+---Skips one test, or a list of them.
 ---@param names string|string[]
 ---@return torch.Tester self
 function Tester:disable(names)
@@ -104,7 +119,7 @@ local function chosenNames(tests, patterns)
   for _, pattern in ipairs(type(patterns) == 'table' and patterns or { patterns or '' }) do
     local matched = patterns == nil
     for name in pairs(tests) do
-      if name == pattern or name:match(check.string('Tester:run', 'pattern', pattern)) then
+      if name == pattern or name:match(check.value('Tester:run', 'pattern: string', pattern)) then
         names[#names + 1] = not chosen[name] and name or nil
         chosen[name], matched = true, true
       end

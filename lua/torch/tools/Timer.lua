@@ -1,6 +1,7 @@
 ---A stopwatch for real, user and system time.
 local classes = require('torch.binding.classes')
 local declare = require('torch.binding.declare')
+local kinds = require('torch.binding.kinds')
 local native = require('torch.native')
 local torch = require('torch.public')
 
@@ -29,10 +30,11 @@ local function elapsed(timer)
   return times
 end
 
-declare.into({ Timer }, 'new', 'torch.Timer', {
-  doc = 'A running stopwatch.',
+declare.into({ Timer }, 'torch.Timer', {
+  doc = 'Makes a stopwatch, which starts at once.',
   lenient = true,
   {
+    '',
     run = function()
       local timer = newproxy(false)
       debug.setmetatable(timer, Timer)
@@ -40,33 +42,47 @@ declare.into({ Timer }, 'new', 'torch.Timer', {
       return timer
     end,
   },
-})
+}, 'new')
+
+kinds.Timer = { words = 'a Timer', test = '$c[$a]', constant = states }
 
 ---@param key string
 ---@param doc string
 ---@param run fun(timer: userdata): any
 local function declareMethod(key, doc, run)
-  local self = { name = 'timer', text = 'Timer', test = '$c[$a]', constant = states }
-  declare.into({ Timer }, key, 'Timer:' .. key, { doc = doc, lenient = true, { self, run = run } })
+  declare.into(
+    { Timer },
+    'Timer:' .. key,
+    { doc = doc, lenient = true, { 'timer: Timer', run = run } }
+  )
 end
 
-declareMethod('time', 'The seconds so far, as `real`, `user` and `sys`.', elapsed)
+declareMethod(
+  'time',
+  'The seconds counted so far, as a table with `real`, `user` and `sys`.',
+  elapsed
+)
 
-declareMethod('reset', 'Goes back to zero, running or not.', function(timer)
-  states[timer] = { total = { real = 0, user = 0, sys = 0 }, since = states[timer].since and now() }
-  return timer
-end)
+declareMethod(
+  'reset',
+  'Sets the timer back to zero, without starting or stopping it.',
+  function(timer)
+    states[timer] =
+      { total = { real = 0, user = 0, sys = 0 }, since = states[timer].since and now() }
+    return timer
+  end
+)
 
-declareMethod('stop', 'Stops counting.', function(timer)
+declareMethod('stop', 'Stops the timer.', function(timer)
   states[timer] = { total = elapsed(timer) }
   return timer
 end)
 
-declareMethod('resume', 'Goes on counting.', function(timer)
+declareMethod('resume', 'Starts a stopped timer again.', function(timer)
   states[timer].since = states[timer].since or now()
   return timer
 end)
 
-declareMethod('__tostring__', 'Says whether it runs.', function(timer)
+declareMethod('__tostring__', 'Says whether the timer is running.', function(timer)
   return ('torch.Timer [status: %s]'):format(states[timer].since and 'running' or 'stopped')
 end)

@@ -1,5 +1,6 @@
 ---The tester's assertions. Each returns whether it passed, and lets the test go on.
 local check = require('torch.check')
+local declare = require('torch.binding.declare')
 local difference = require('torch.tools.difference')
 local types = require('torch.binding.types')
 
@@ -31,12 +32,22 @@ local function readExtras(name, tolerance, ...)
   return message, given or tolerance or 0
 end
 
+declare.topic('Testing')
+
 ---@param key string
----@param operands integer How many arguments come before the message.
+---@param parameters string Those that come before the message.
+---@param condition string When it passes.
 ---@param tolerance? number The default, if it takes one.
 ---@param judge fun(a: any, b: any, tolerance: number, name: string): any Says what is wrong, or gives nil or false.
-local function define(key, operands, tolerance, judge)
-  local name = 'Tester:' .. key
+local function define(key, parameters, condition, tolerance, judge)
+  local name, operands = 'Tester:' .. key, parameters:find(',') and 2 or 1
+  local extras = tolerance and (', [tolerance: number = %g]'):format(tolerance) or ''
+  local signature = ('%s(%s%s, [message: string])'):format(name, parameters, extras)
+  declare.describe(
+    name,
+    ('Asserts that %s, and returns whether that is so.'):format(condition),
+    signature
+  )
   assertions[key] = function(self, ...)
     local a, b = ...
     local message, slack = readExtras(name, tolerance, select(operands + 1, ...))
@@ -44,14 +55,13 @@ local function define(key, operands, tolerance, judge)
     if key == 'assert' and type(a) ~= 'boolean' then
       self:_warning('assert was given a ' .. type(a) .. ', and not a boolean')
     end
-    if problem then
-      return self:_failure((message and message .. '\n' or '') .. key .. ' failed: ' .. problem)
-    end
-    return self:_success()
+    local verdict = problem and key .. ' failed: ' .. problem or key .. ' passed'
+    self:_assert_sub(not problem, (message and message .. '\n' or '') .. verdict)
+    return not problem
   end
 end
 
-define('assert', 1, nil, function(condition)
+define('assert', 'condition: boolean', 'the condition holds', nil, function(condition)
   return not condition and 'the condition is ' .. tostring(condition)
 end)
 
@@ -64,56 +74,79 @@ for key, row in pairs({
   assertgt = { '>', function(a, b) return a > b end },
   assertge = { '>=', function(a, b) return a >= b end },
 }) do
-  define(key, 2, nil, function(a, b)
+  define(key, 'a: any, b: any', ('`a %s b`'):format(row[1]), nil, function(a, b)
     return not row[2](a, b) and ('expected %s %s %s'):format(types.describe(a), row[1], types.describe(b))
   end)
 end
 
-define('assertalmosteq', 2, 1e-16, function(a, b, tolerance, name)
-  return difference.of(check.number(name, 'a', a), check.number(name, 'b', b), tolerance)
-end)
+define(
+  'assertalmosteq',
+  'a: number, b: number',
+  'two numbers differ by at most the tolerance',
+  1e-16,
+  function(a, b, tolerance, name)
+    return difference.of(
+      check.value(name, 'a: number', a),
+      check.value(name, 'b: number', b),
+      tolerance
+    )
+  end
+)
 
 ---Defines an assertion of equality, and its opposite.
 ---@param equal string
 ---@param unequal string
+---@param kind string
 ---@param differ fun(a: any, b: any, tolerance: number, name: string): string?
-local function definePair(equal, unequal, differ)
-  define(equal, 2, 0, differ)
-  define(unequal, 2, 0, function(a, b, tolerance, name)
-    return not differ(a, b, tolerance, name) and ('the two are equal within %g'):format(tolerance)
-  end)
+local function definePair(equal, unequal, kind, differ)
+  local parameters = ('a: %s, b: %s'):format(kind, kind)
+  define(equal, parameters, '`a` and `b` have equal contents, within the tolerance', 0, differ)
+  define(
+    unequal,
+    parameters,
+    'the contents of `a` and `b` differ by more than the tolerance',
+    0,
+    function(a, b, tolerance, name)
+      return not differ(a, b, tolerance, name) and ('the two are equal within %g'):format(tolerance)
+    end
+  )
 end
 
 local function anyValues(a, b, tolerance)
   return difference.of(a, b, tolerance)
 end
 
-definePair('eq', 'ne', anyValues)
-definePair('assertGeneralEq', 'assertGeneralNe', anyValues)
+definePair('eq', 'ne', 'any', anyValues)
+definePair('assertGeneralEq', 'assertGeneralNe', 'any', anyValues)
 
-definePair('assertTableEq', 'assertTableNe', function(a, b, tolerance, name)
-  return difference.of(check.table(name, 'a', a), check.table(name, 'b', b), tolerance)
+definePair('assertTableEq', 'assertTableNe', 'table', function(a, b, tolerance, name)
+  return difference.of(
+    check.value(name, 'a: table', a),
+    check.value(name, 'b: table', b),
+    tolerance
+  )
 end)
 
-definePair('assertTensorEq', 'assertTensorNe', function(a, b, tolerance, name)
+definePair('assertTensorEq', 'assertTensorNe', 'Tensor', function(a, b, tolerance, name)
   check.that(types.ofTensor(a), name, 'a', 'a tensor', a)
   check.that(types.ofTensor(b), name, 'b', 'a tensor', b)
   return difference.ofTensors(a, b, tolerance, true)
 end)
 
-define('assertNoError', 1, nil, function(f)
+define('assertNoError', 'f: function', '`f()` raises no error', nil, function(f)
   local ok, problem = pcall(f)
   return not ok and 'it raised ' .. tostring(problem)
 end)
 
 -- stylua: ignore
-for key, accepts in pairs({
-  assertError = function() return true end,
-  assertErrorMsg = function(problem, text) return problem == text end,
-  assertErrorPattern = function(problem, pattern) return tostring(problem):find(pattern) end,
-  assertErrorObj = function(problem, judge) return judge(problem) end,
+for key, row in pairs({
+  assertError = { '', '', function() return true end },
+  assertErrorMsg = { ', text: string', ' with exactly that text', function(problem, text) return problem == text end },
+  assertErrorPattern = { ', pattern: string', ' that matches a Lua pattern', function(problem, pattern) return tostring(problem):find(pattern) end },
+  assertErrorObj = { ', accepts: function', ' that `accepts` gives true for', function(problem, judge) return judge(problem) end },
 }) do
-  define(key, key == 'assertError' and 1 or 2, nil, function(f, expected)
+  local accepts = row[3]
+  define(key, 'f: function' .. row[1], '`f()` raises an error' .. row[2], nil, function(f, expected)
     local ok, problem = pcall(f)
     return ok and 'it raised no error' or not accepts(problem, expected) and 'it raised ' .. tostring(problem)
   end)

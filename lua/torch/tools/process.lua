@@ -3,7 +3,6 @@ local C = require('torch.binding.library')
 local check = require('torch.check')
 local declare = require('torch.binding.declare')
 local native = require('torch.native')
-local p = require('torch.binding.parameters')
 local paths = require('paths')
 local torch = require('torch.public')
 
@@ -18,26 +17,26 @@ end
 
 declareFunction(
   'setnumthreads',
-  'Sets the threads that large operations use, from 1 to 1024.',
-  { p.integer('count'), call = C.th_set_thread_count }
+  'Sets how many threads large operations use, from 1 to 1024.',
+  { 'count: integer', call = C.th_set_thread_count }
 )
 declareFunction(
   'getnumthreads',
-  'The threads in use: `OMP_NUM_THREADS` or the cores, until it is set.',
-  { run = C.th_thread_count }
+  'How many threads large operations use. By default it is `OMP_NUM_THREADS`, or the number of cores.',
+  { '', run = C.th_thread_count }
 )
-declareFunction('getnumcores', 'The cores that the process may use.', { run = C.th_core_count })
-declareFunction('tic', 'The time in seconds since 1970.', { run = native.now })
+declareFunction('getnumcores', 'How many cores the process may use.', { '', run = C.th_core_count })
+declareFunction('tic', 'The time in seconds since 1970.', { '', run = native.now })
 
-declareFunction('toc', 'The seconds since a `torch.tic()`.', {
-  p.number('start'),
+declareFunction('toc', 'The seconds since `start`, a result of `torch.tic()`.', {
+  'start: number',
   run = function(start)
     return native.now() - start
   end,
 })
 
 declareFunction('isatty', 'Whether a Lua file is a terminal.', {
-  p.value('file'),
+  'file: any',
   run = function(file)
     return native.isTerminal(check.that(io.type(file), 'torch.isatty', 'file', 'a Lua file', file))
   end,
@@ -46,9 +45,9 @@ declareFunction('isatty', 'Whether a Lua file is a terminal.', {
 torch._heaptracking = true
 declareFunction(
   'setheaptracking',
-  'Only records the choice: the collector always feels tensor memory.',
+  'Has no effect: the garbage collector always takes the memory of tensors into account.',
   {
-    p.boolean('on'),
+    'on: boolean',
     run = function(on)
       torch._heaptracking = on
     end,
@@ -56,7 +55,11 @@ declareFunction(
 )
 
 for _, name in ipairs({ 'updatethreadlocals', 'updateerrorhandlers' }) do
-  declareFunction(name, 'Does nothing, as a new thread needs no set-up.', { run = function() end })
+  declareFunction(
+    name,
+    'Does nothing, as a new thread needs no set-up.',
+    { '', run = function() end }
+  )
 end
 
 ---@param name string
@@ -69,12 +72,11 @@ end
 declareFunction(
   'packageLuaPath',
   "The folder of a package's Lua files, or nil.",
-  { p.string('package', 'torch'), run = folderOfPackage }
+  { "[package: string = 'torch']", run = folderOfPackage }
 )
 
 declareFunction('include', "Runs a file from a package's folder.", {
-  p.string('package'),
-  p.path('file'),
+  'package: string, file: path',
   run = function(name, file)
     local folder = folderOfPackage(name)
     check.that(folder, 'torch.include', 'package', 'one on package.path', name)
