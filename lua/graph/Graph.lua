@@ -1,10 +1,10 @@
 ---A graph as a list of edges.
-local check = require('torch.check')
-local errors = require('torch.binding.errors')
+local extend = require('torch.extend')
 local graph = require('graph.public')
 local nodes = require('graph.nodes')
 local torch = require('torch')
 
+---A directed graph, with lists of its `nodes` and `edges`.
 ---@class graph.Graph
 ---@field nodes table A list, which also maps each node to its position.
 ---@field edges table The same.
@@ -24,9 +24,10 @@ local function enter(list, entry)
   return list[entry]
 end
 
+---Adds an edge, or a list of edges, with their nodes.
 ---@param edge graph.Edge|graph.Edge[]
 function Graph:add(edge)
-  if not torch.typename(check.table('graph.Graph:add', 'edge', edge)) then
+  if not torch.typename(extend.check('graph.Graph:add', 'edge: table', edge)) then
     for _, each in ipairs(edge) do
       self:add(each)
     end
@@ -52,11 +53,13 @@ local function neverAt(whole, side)
   return found
 end
 
+---Lists the nodes that no edge leads to.
 ---@return graph.Node[]
 function Graph:roots()
   return neverAt(self, 'to')
 end
 
+---Lists the nodes that no edge starts from.
 ---@return graph.Node[]
 function Graph:leaves()
   return neverAt(self, 'from')
@@ -77,16 +80,19 @@ local function copy(whole, from, to)
   return made, twins
 end
 
+---Copies the graph. The new nodes have the same `data`.
 ---@return graph.Graph
 function Graph:clone()
   return (copy(self, 'from', 'to'))
 end
 
+---Copies the graph with every edge turned round.
 ---@return graph.Graph reversed, table<graph.Node, graph.Node> twins
 function Graph:reverse()
   return copy(self, 'to', 'from')
 end
 
+---Whether any node leads back to itself.
 ---@return boolean
 function Graph:hasCycle()
   local states = {}
@@ -98,10 +104,11 @@ function Graph:hasCycle()
   return false
 end
 
+---Lists the nodes so that each comes after all that lead to it.
 ---@return graph.Node[] sorted, graph.Graph reversed, graph.Node[] roots Those of the reversed graph.
 function Graph:topsort()
   if self:hasCycle() then
-    errors.raise('graph.Graph:topsort', 'expected a graph without a cycle')
+    extend.raise('graph.Graph:topsort', 'expected a graph without a cycle')
   end
   local reversed, twins = self:reverse()
   local roots, originals, sorted, states = reversed:roots(), {}, {}, {}
@@ -122,6 +129,7 @@ local function quoted(text)
   return '"' .. tostring(text):gsub('[\\"]', '\\%0'):gsub('\n', '\\n') .. '"'
 end
 
+---Describes the graph in Graphviz's dot language.
 ---@param title? string
 ---@return string
 function Graph:todot(title)

@@ -1,6 +1,5 @@
 ---Directed graphs, and their drawing by Graphviz.
 require('torch')
-require('torch.binding.errors').addPackage('graph')
 local graph = require('graph.public')
 
 require('graph.nodes')

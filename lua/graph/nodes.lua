@@ -2,6 +2,7 @@
 local graph = require('graph.public')
 local torch = require('torch')
 
+---An edge of a graph, from one node to another.
 ---@class graph.Edge
 ---@field from graph.Node
 ---@field to graph.Node
@@ -15,6 +16,7 @@ function Edge:__init(from, to, weight)
   self.from, self.to, self.weight = from, to, weight
 end
 
+---A node of a graph, with its `data` and its `children`.
 ---@class graph.Node
 ---@field id integer
 ---@field data any
@@ -27,6 +29,7 @@ function Node:__init(data)
   self.data, self.id, self.children, self.visited, self.marked = data, 0, {}, false, false
 end
 
+---Adds a child, or a list of children.
 ---@param child graph.Node|graph.Node[]
 function Node:add(child)
   local children = self.children
@@ -39,6 +42,7 @@ function Node:add(child)
   end
 end
 
+---The node's text in a drawing.
 ---@return string
 function Node:label()
   return tostring(self.data)
@@ -73,6 +77,7 @@ function Node:dfs(visit)
   depthFirst(self, visit, {})
 end
 
+---Calls a function on this node and all that it leads to, breadth first.
 ---@param visit fun(node: graph.Node)
 function Node:bfs(visit)
   local queue, queued = { self }, { [self] = true }
@@ -84,6 +89,7 @@ function Node:bfs(visit)
   end
 end
 
+---Makes a graph of all that this node leads to.
 ---@return graph.Graph
 function Node:graph()
   local whole = graph.Graph()
@@ -95,6 +101,7 @@ function Node:graph()
   return whole
 end
 
+---Whether a cycle can be reached from this node.
 ---@return boolean
 function Node:hasCycle()
   return depthFirst(self, type, {})

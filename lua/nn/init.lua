@@ -1,6 +1,6 @@
 ---Neural networks. Each module below adds its classes to the one public table.
 require('torch')
-require('torch.binding.errors').addPackage('nn')
+local extend = require('torch.extend')
 local nn = require('nn.public')
 
 require('nn.core.utils')
@@ -45,13 +45,25 @@ require('nn.criteria.combined')
 require('nn.tools.Jacobian')
 require('nn.tools.hessian')
 require('nn.tools.StochasticGradient')
+require('nn.tools.summary')
+require('nn.gradient.fromFunction')
 require('nn.core.gpuFiles')
 
--- Torch7 had a file for each name, and scripts require them. Its THNN, the kernels, was internal.
+local children, freezing = require('nn.support.children'), require('nn.core.freezing')
+for _, value in pairs(nn) do
+  local class = getmetatable(value)
+  if extend.isPackaged(class) then
+    freezing.guard(class)
+    children.trust(class)
+  end
+end
+
+-- Torch7 had a file for each name, and scripts require them.
 for name, value in pairs(nn) do
   package.loaded['nn.' .. name] = value
 end
-package.loaded['nn.THNN'] = {}
+
+require('nn.THNN')
 
 rawset(_G, 'nn', nn)
 

@@ -1,6 +1,6 @@
 ---The table that `require 'nn'` returns, for the modules that fill it.
 ---@class nn
 ---@field [string] any
-local nn = {}
+local nn = require('torch.extend').package('nn')
 
 return nn

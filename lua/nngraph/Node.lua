@@ -1,9 +1,9 @@
 ---A place in a network. While one is built, a node's children are what it is computed from.
-local check = require('torch.check')
+local extend = require('torch.extend')
 local nngraph = require('nngraph.public')
 local torch = require('torch')
-local types = require('torch.binding.types')
 
+---A node of a network. Calling a module on other nodes makes one.
 ---@class nngraph.Node: graph.Node
 local Node, parent = torch.class('nngraph.Node', 'graph.Node', nngraph)
 
@@ -14,23 +14,25 @@ function Node:__init(data)
     data.annotations or {}, data.mapindex or {}, data.reverseMap or {}
 end
 
+---Adds a node that this one depends on.
 ---@param child nngraph.Node
 ---@param isArgument? boolean The child's value is this node's next input.
 function Node:add(child, isArgument)
   parent.add(self, child)
   if isArgument then
     local inputs = self.data.mapindex
-    check.that(not inputs[child.data], 'nngraph', 'inputs', 'each node only once', child)
+    extend.expect(not inputs[child.data], 'nngraph', 'inputs', 'each node only once', child)
     inputs[#inputs + 1], inputs[child.data] = child.data, #inputs + 1
     child.data.reverseMap = child.data.reverseMap or {}
     child.data.reverseMap[self] = true
   end
 end
 
+---Gives a node for each element of the table that this node outputs.
 ---@param count integer
 ---@return nngraph.Node ... One for each element of this node's table.
 function Node:split(count)
-  check.that(
+  extend.expect(
     type(count) == 'number' and count >= 1,
     'nngraph.Node:split',
     'count',
@@ -51,21 +53,24 @@ function Node:split(count)
   return unpack(parts)
 end
 
+---Adds annotations such as `name`, which drawings show. Returns the node.
 ---@param annotations table
 ---@return nngraph.Node
 function Node:annotate(annotations)
-  for key, value in pairs(check.table('nngraph.Node:annotate', 'annotations', annotations)) do
+  for key, value in pairs(extend.check('nngraph.Node:annotate', 'annotations: table', annotations)) do
     self.data.annotations[key] = value
   end
   return self
 end
 
+---The node's name in a drawing.
 ---@return string
 function Node:graphNodeName()
   local name = self.data.annotations.name
   return name and ('%s (%d)'):format(name, self.id) or 'Node' .. self.id
 end
 
+---The node's Graphviz attributes, as a table that may be changed.
 ---@return table<string, any>
 function Node:graphNodeAttributes()
   local annotations = self.data.annotations
@@ -79,7 +84,7 @@ end
 ---@return string
 local function summary(value)
   if type(value) ~= 'table' or torch.typename(value) then
-    return types.describe(value)
+    return extend.describe(value)
   end
   local words = {}
   for i, item in ipairs(value) do
@@ -88,6 +93,7 @@ local function summary(value)
   return '{' .. table.concat(words, ', ') .. '}'
 end
 
+---The node's text in a drawing.
 ---@return string
 function Node:label()
   local data, lines = self.data, {}

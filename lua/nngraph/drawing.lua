@@ -7,6 +7,7 @@ local drawing = {}
 
 local debugging = false
 
+---Chooses whether a network that fails is drawn, with the failing node marked.
 ---@param on boolean
 function nngraph.setDebug(on)
   debugging = on
@@ -28,6 +29,7 @@ function drawing.showFailure(net, node)
   end
 end
 
+---Draws a network's forward graph.
 ---@param net nn.Module
 function nngraph.display(net)
   graph.dot(net.fg, net.name)
@@ -57,6 +59,7 @@ end
 
 nngraph.simple_print = {}
 
+---Describes a simplified graph in Graphviz's dot language.
 ---@param whole graph.Graph
 ---@param title? string
 ---@return string
@@ -64,6 +67,7 @@ function nngraph.simple_print.todot(whole, title)
   return simplified(whole):todot(title)
 end
 
+---Draws a simplified graph.
 ---@param whole graph.Graph
 ---@param title? string
 ---@param basename? string

@@ -1,10 +1,14 @@
 ---A graph of modules as one module.
 local build = require('nngraph.build')
+local children = require('nn.support.children')
 local define = require('nn.support.define')
 local drawing = require('nngraph.drawing')
 local expect = require('nn.support.expect')
+local feedback = require('nn.support.feedback')
+local inPlace = require('nn.support.inPlace')
 local nested = require('nn.support.nested')
 local nn = require('nn')
+local refuseReuse = require('nn.support.refuseReuse')
 local torch = require('torch')
 
 ---@param net nn.gModule
@@ -18,8 +22,10 @@ end
 ---@class nn.gModule: nn.Container
 local gModule, Container = define('gModule', {
   parent = 'Container',
-  doc = 'The network between two lists of nodes. It takes and gives a table where there are several.',
-  takes = '~inputs: any, ~outputs: any',
+  doc = 'A network that is built as a graph. `inputs` and `outputs` are lists of nodes, which are '
+    .. 'made by calling modules on other nodes. With several inputs it takes a table, and with '
+    .. 'several outputs it returns one. `describeNodes()` lists its nodes.',
+  takes = 'local inputs: table, local outputs: table',
   init = function(self, inputs, outputs)
     build(self, inputs, outputs)
     listModules(self)
@@ -39,7 +45,8 @@ local gModule, Container = define('gModule', {
 ---@param net nn.gModule
 ---@param node nngraph.Node
 ---@param problem any
-local function rethrow(net, node, problem)
+---@param gradOutput? nn.Value
+local function rethrow(net, node, problem, gradOutput)
   local position = 0
   for i, module in ipairs(net.modules) do
     position = rawequal(module, node.data.module) and position == 0 and i or position
@@ -49,7 +56,7 @@ local function rethrow(net, node, problem)
   if label and type(problem) == 'string' then
     problem = ('%s\n(the node is %s)'):format(problem, label)
   end
-  expect.rethrow(net, node.data.module, position, problem)
+  expect.rethrow(net, node.data.module, position, problem, gradOutput)
 end
 
 ---A node with one input gets that, and otherwise the list.
@@ -63,14 +70,20 @@ end
 ---Calls a method of a node's module on the node's input.
 ---@param net nn.gModule
 ---@param node nngraph.Node
----@param method any
+---@param method string|function
 ---@param gradient? nn.Value
 ---@param factor? number
 ---@return nn.Value
 local function call(net, node, method, gradient, factor)
-  local ok, result = pcall(method, node.data.module, inputOf(node.data), gradient, factor)
+  local module, input = node.data.module, inputOf(node.data)
+  local ok, result
+  if type(method) == 'string' then
+    ok, result = pcall(children.call, module, method, input, gradient, factor)
+  else
+    ok, result = pcall(method, module, input)
+  end
   if not ok then
-    rethrow(net, node, result)
+    rethrow(net, node, result, gradient)
   end
   return result
 end
@@ -96,13 +109,14 @@ local function evaluate(net, node, method)
   if data.selectindex then
     return value[data.selectindex]
   elseif data.module then
-    return call(net, node, type(method) == 'string' and data.module[method] or method)
+    return call(net, node, method)
   elseif data.nSplitOutputs then
     expect.list(net, value, data.nSplitOutputs, data.nSplitOutputs, 'the value to split')
   end
   return value
 end
 
+---Runs the graph forwards, calling the given method or function for each module.
 ---@param method string|fun(module: nn.Module, input: nn.Value): nn.Value
 ---@param input nn.Value
 ---@return nn.Value
@@ -111,6 +125,9 @@ function gModule:runForwardFunction(method, input)
   if self.nInputs > 1 then
     expect.list(self, input, self.nInputs, self.nInputs)
   end
+  input = feedback(self, input)
+  -- A list may name one tensor twice.
+  inPlace.hold(type(input) == 'table' and input or nil)
   for i = 1, #nodes do
     nodes[i].data.input = emptied(nodes[i].data.input)
   end
@@ -118,6 +135,9 @@ function gModule:runForwardFunction(method, input)
   for i = 1, #nodes do
     local node = nodes[i]
     local value, users = evaluate(self, node, method), node.children
+    if #users > 1 and not node.data.nSplitOutputs then
+      inPlace.hold(value)
+    end
     for j = 1, #users do
       local user = users[j].data
       user.input[user.mapindex[node.data]] = value
@@ -150,6 +170,7 @@ end
 
 function gModule:updateGradInput(_, gradOutput)
   local nodes, outputs = self.backwardnodes, #self.outnode.children
+  refuseReuse(self)
   expect.that(
     self.outnode.data.input and self.outnode.data.input[1],
     self,
@@ -163,7 +184,8 @@ function gModule:updateGradInput(_, gradOutput)
   for i = 1, #nodes do
     nodes[i].data.gradOutput = {}
   end
-  self.outnode.data.gradOutput[1] = gradOutput
+  self.outnode.data.gradOutput[1] = type(gradOutput) == 'table' and inPlace.hold(gradOutput)
+    or gradOutput
   for i = 1, #nodes do
     local data = nodes[i].data
     local gradient, sources = sumGradients(self, data), data.mapindex
@@ -173,7 +195,7 @@ function gModule:updateGradInput(_, gradOutput)
       lists[1][data.selectindex] = gradient
     else
       if data.module then
-        gradient = call(self, nodes[i], data.module.updateGradInput, gradient)
+        gradient = call(self, nodes[i], 'updateGradInput', gradient)
       end
       for j = 1, #sources do
         local parts = sources[j].gradOutput
@@ -197,18 +219,14 @@ for _, method in ipairs({ 'accGradParameters', 'accUpdateGradParameters' }) do
           data.gradOutput,
           'that of updateGradInput'
         )
-        call(
-          self,
-          node,
-          data.module[method],
-          #parts > 1 and data.gradOutputBuffer or parts[1],
-          factor or 1
-        )
+        call(self, node, method, #parts > 1 and data.gradOutputBuffer or parts[1], factor or 1)
       end
     end
   end
 end
 
+---Calls a function on each module, together with its counterpart in another graph of the same
+---shape.
 ---@param other nn.gModule
 ---@param visit fun(own: nn.Module, others: nn.Module)
 function gModule:map(other, visit)
@@ -250,3 +268,29 @@ end
 function gModule:__tostring__()
   return self.name or torch.type(self)
 end
+
+---A line for each module, in running order, with the numbers of the nodes that feed it. The prompt
+---prints this, whereas `tostring` gives only the name, as scripts expect.
+---@return string
+function gModule:describeNodes()
+  local lines, sources, count = { tostring(self) .. ' {' }, {}, 0
+  for _, node in ipairs(self.forwardnodes) do
+    local data, from = node.data, {}
+    for i, parent in ipairs(data.mapindex) do
+      from[i] = sources[parent]
+    end
+    sources[data] = from[1] and table.concat(from, ', ') or 'input'
+    if data.selectindex then
+      sources[data] = ('%s[%d]'):format(sources[data], data.selectindex)
+    elseif data.module then
+      count = count + 1
+      local name = data.annotations.name and data.annotations.name .. ' = ' or ''
+      local text = tostring(data.module):gsub('\n', '\n  ')
+      lines[#lines + 1] = ('  (%d): %s%s <- %s'):format(count, name, text, sources[data])
+      sources[data] = ('(%d)'):format(count)
+    end
+  end
+  return ('%s\n  output <- %s\n}'):format(table.concat(lines, '\n'), sources[self.outnode.data])
+end
+
+children.trust(gModule)

@@ -1,7 +1,6 @@
 ---Networks as graphs of modules.
 require('nn')
 require('graph')
-require('torch.binding.errors').addPackage('nngraph')
 local nngraph = require('nngraph.public')
 
 require('nngraph.modules')

@@ -1,14 +1,15 @@
 ---The small modules that graphs are patched together with.
 local buffers = require('nn.support.buffers')
-local declare = require('torch.binding.declare')
+local children = require('nn.support.children')
 local define = require('nn.support.define')
 local expect = require('nn.support.expect')
+local extend = require('torch.extend')
 local nested = require('nn.support.nested')
 local nn = require('nn')
 local nngraph = require('nngraph.public')
 local torch = require('torch')
 
-declare.topic('Graphs')
+extend.topic('Graphs')
 
 ---@param _ nn.Module
 ---@param value nn.Value
@@ -38,11 +39,14 @@ for name, ways in pairs({ JustElement = { unwrap, wrap }, JustTable = { wrap, un
     self.gradInput = ways[2](self, gradOutput)
     return self.gradInput
   end
+
+  children.trust(class)
 end
 
 ---@class nn.ModuleFromCriterion: nn.Module
 local FromCriterion = define('ModuleFromCriterion', {
-  doc = 'A criterion as a module: from `{prediction, target}`, a tensor of the one loss.',
+  doc = 'Makes a module of a criterion, for use in a graph. It takes a table `{prediction, '
+    .. 'target}`, and returns the loss as a tensor of one element.',
   takes = 'criterion: criterion',
   init = function(self)
     self.output, self.gradInput = torch.zeros(1), {}
@@ -66,3 +70,5 @@ function FromCriterion:updateGradInput(input, gradOutput)
   results[2] = type(input[2]) == 'number' and 0 or nested.zeros(results[2], input[2])
   return results
 end
+
+children.trust(FromCriterion)

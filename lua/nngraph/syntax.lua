@@ -1,6 +1,5 @@
 ---Calling a module on nodes, which from here on makes a node and no longer runs the module.
-local check = require('torch.check')
-local errors = require('torch.binding.errors')
+local extend = require('torch.extend')
 local nn = require('nn')
 local nngraph = require('nngraph.public')
 local torch = require('torch')
@@ -15,7 +14,7 @@ end
 local function callerPlace()
   for level = 3, math.huge do
     local frame = debug.getinfo(level, 'Sl')
-    if not frame or (frame.what ~= 'C' and not errors.packageOf(frame.source)) then
+    if not frame or (frame.what ~= 'C' and not extend.packageOf(frame.source)) then
       return frame and ('[%s]:%d'):format(frame.short_src, frame.currentline)
     end
   end
@@ -26,12 +25,12 @@ end
 ---@return nngraph.Node
 local function apply(module, ...)
   local name, count, given = torch.type(module), select('#', ...), ...
-  check.that(count <= 1, name, 'arguments', 'at most 1: a node or a list of them', count)
+  extend.expect(count <= 1, name, 'arguments', 'at most 1: a node or a list of them', count)
   local inputs = count == 0 and {} or isNode(given) and { given } or given
   local holds = type(inputs) == 'table' and not torch.typename(inputs) and (count == 0 or inputs[1])
-  check.that(holds, name, 'inputs', 'a node or a list of nodes', given)
+  extend.expect(holds, name, 'inputs', 'a node or a list of nodes', given)
   for i = 1, table.maxn(inputs) do
-    check.that(isNode(inputs[i]), name, ('inputs[%d]'):format(i), 'a node', inputs[i])
+    extend.expect(isNode(inputs[i]), name, ('inputs[%d]'):format(i), 'a node', inputs[i])
   end
   local node = nngraph.Node({ module = module, annotations = { _debugLabel = callerPlace() } })
   for _, input in ipairs(inputs) do
@@ -70,7 +69,9 @@ function nngraph.nest(nodes)
   end
   local holds = type(nodes) == 'table' and not torch.typename(nodes) and #nodes > 0
   local inputs, seen = {}, {}
-  for i, item in ipairs(check.that(holds, 'nngraph.nest', 'nodes', 'nodes in nested lists', nodes)) do
+  for i, item in
+    ipairs(extend.expect(holds, 'nngraph.nest', 'nodes', 'nodes in nested lists', nodes))
+  do
     -- A node can be an input only once.
     inputs[i], seen[item] =
       seen[item] and nn.Identity()(nngraph.nest(item)) or nngraph.nest(item), true

@@ -1,17 +1,22 @@
 ---Counts of predictions by target.
-local check = require('torch.check')
-local declare = require('torch.binding.declare')
+local extend = require('torch.extend')
 local optim = require('optim.public')
 local torch = require('torch')
 
 local NAME = 'optim.ConfusionMatrix'
 
-declare.describe(
+extend.document(
   NAME,
-  'Counts in `mat[target][prediction]`. `add(prediction, target)` takes labels or vectors of scores, and '
-    .. '`batchAdd` batches of either; targets below 1 are skipped. `updateValids()` sets `valids`, `unionvalids`, '
-    .. '`totalValid`, `averageValid` and `averageUnionValid`. Has `zero()`, `farFrr()` and a text.',
-  NAME .. '([nclasses], [classes])'
+  'Counts how often each class is taken for each other one, in `mat[target][prediction]`. '
+    .. 'Give it the number of classes, a list of their names, or both. `add(prediction, target)` '
+    .. 'takes labels or vectors of scores, and `batchAdd` takes batches of either. Targets below '
+    .. "1 are skipped. `updateValids()` sets `totalValid` (the accuracy), `valids` (each class's "
+    .. 'recall), `unionvalids` (its intersection over union), and their means `averageValid` and '
+    .. '`averageUnionValid`. `zero()` clears the counts, `farFrr()` returns the false rejection '
+    .. "and acceptance rates, and `print` shows the table. `render([order = 'score'], [display], "
+    .. '[block = 25], [legendWidth = 200])` returns a picture of it, with the classes sorted by '
+    .. "`'score'`, `'occurrence'` or `'class'`.",
+  NAME .. '([nclasses: count], [classes: table])'
 )
 
 ---@class optim.ConfusionMatrix
@@ -25,7 +30,7 @@ function Matrix:__init(count, classes)
     classes = count
     count = #classes
   end
-  check.that(
+  extend.expect(
     type(count) == 'number' and count >= 1,
     NAME,
     'nclasses',
@@ -37,6 +42,7 @@ function Matrix:__init(count, classes)
   self:zero()
 end
 
+---Clears the counts.
 function Matrix:zero()
   self.mat:zero()
   self.valids:zero()
@@ -52,7 +58,13 @@ local function labelsOf(value, argument, isBatch)
   if type(value) == 'number' then
     return { value }
   end
-  check.that(torch.isTensor(value) and value:dim() > 0, NAME, argument, 'labels or scores', value)
+  extend.expect(
+    torch.isTensor(value) and value:dim() > 0,
+    NAME,
+    argument,
+    'labels or scores',
+    value
+  )
   local rows = value:contiguous():view(isBatch and value:size(1) or 1, -1)
   return (rows:size(2) > 1 and select(2, rows:max(2)) or rows):select(2, 1):totable()
 end
@@ -62,7 +74,7 @@ end
 ---@param targets number[]
 local function count(self, predictions, targets)
   local classes = self.mat:size(1)
-  check.that(
+  extend.expect(
     #predictions == #targets,
     NAME,
     'targets',
@@ -71,8 +83,16 @@ local function count(self, predictions, targets)
   )
   for i, target in ipairs(targets) do
     local holds = target < 1 or (predictions[i] >= 1 and predictions[i] <= classes)
-    check.that(holds, NAME, 'prediction', 'a label from 1 to ' .. classes, predictions[i])
-    check.that(target <= classes, NAME, 'target', 'a label up to ' .. classes, target)
+    extend.expect(holds, NAME, 'prediction', 'a label from 1 to ' .. classes, predictions[i])
+    extend.expect(target <= classes, NAME, 'target', 'a label up to ' .. classes, target)
+    extend.expect(target % 1 == 0 or target < 0, NAME, 'target', 'a whole number', target)
+    extend.expect(
+      target < 1 or predictions[i] % 1 == 0,
+      NAME,
+      'prediction',
+      'a whole number',
+      predictions[i]
+    )
   end
   for i, target in ipairs(targets) do
     if target >= 1 then
@@ -81,12 +101,14 @@ local function count(self, predictions, targets)
   end
 end
 
+---Counts one prediction. Each argument is a class, or a vector of scores.
 ---@param prediction number|torch.Tensor
 ---@param target number|torch.Tensor
 function Matrix:add(prediction, target)
   count(self, labelsOf(prediction, 'prediction', false), labelsOf(target, 'target', false))
 end
 
+---Counts a batch of predictions, given as classes or as rows of scores.
 ---@param predictions torch.Tensor
 ---@param targets torch.Tensor
 function Matrix:batchAdd(predictions, targets)
@@ -100,9 +122,10 @@ local function meanOfNumbers(rates)
   return known:sum() / known:nElement()
 end
 
+---Computes the accuracies `valids`, `totalValid` and `averageValid` from the counts.
 function Matrix:updateValids()
   local counts = self.mat:double()
-  local right, rows, columns = counts:diag(), counts:sum(2), counts:sum(1)
+  local right, rows, columns = counts:diag(), counts:sum(2):view(-1), counts:sum(1):view(-1)
   self.valids:copy(torch.cdiv(right, rows))
   self.unionvalids:copy(torch.cdiv(right, rows + columns - right))
   self.totalValid, self.averageValid = right:sum() / counts:sum(), meanOfNumbers(self.valids)
@@ -125,6 +148,8 @@ function Matrix:farFrr()
     rejected[present],
     accepted[present]
 end
+
+Matrix.render = require('optim.renderConfusion')
 
 ---@return string
 function Matrix:__tostring__()

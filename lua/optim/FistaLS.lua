@@ -1,13 +1,14 @@
 ---The fast iterative shrinkage-thresholding algorithm of Beck and Teboulle, with backtracking.
-local check = require('torch.check')
-local declare = require('torch.binding.declare')
+local extend = require('torch.extend')
 local optim = require('optim.public')
 local torch = require('torch')
 
-declare.describe(
+extend.document(
   'optim.FistaLS',
-  "Minimises `smooth + rough` from zero. `smooth(x, 'dx')` gives a value and a gradient, and `shrink(x, L)` works in "
-    .. 'place. Gives `x` and a record of each iteration.',
+  'FISTA, which minimises the sum of a smooth and a non-smooth function, starting from '
+    .. "zero. `smooth(x, 'dx')` returns a value and a gradient, `rough(x)` a value, and "
+    .. '`shrink(x, L)` applies the proximal step in place. It returns `x` and a record of each '
+    .. 'iteration.',
   'optim.FistaLS(smooth, rough, shrink, x, [params: {L = 0.1, Lstep = 1.5, doFistaUpdate, errthres = 1e-4, '
     .. 'maxiter = 50, maxline = 20, verbose}])'
 )
@@ -42,7 +43,7 @@ end
 ---@param params? table
 ---@return torch.Tensor x, table[] history
 function optim.FistaLS(smooth, rough, shrink, x, params)
-  check.that(torch.isTensor(x), 'optim.FistaLS', 'x', 'a tensor', x)
+  extend.expect(torch.isTensor(x), 'optim.FistaLS', 'x', 'a tensor', x)
   params = params or {}
   params.L = params.L or 0.1
   local ahead, previous, pace, history = x:zero(), x:clone(), 1, {}

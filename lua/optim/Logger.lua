@@ -1,42 +1,82 @@
 ---Columns of figures, written to a file as they come, and drawn by gnuplot.
-local check = require('torch.check')
-local declare = require('torch.binding.declare')
-local errors = require('torch.binding.errors')
+local extend = require('torch.extend')
 local optim = require('optim.public')
 local paths = require('paths')
 local torch = require('torch')
 
-local NAME = 'optim.Logger'
+local NAME, OPTIONS = 'optim.Logger', '[options: { [append: flag], [timestamp: flag] }]'
 
 ---@type table<optim.Logger, gnuplot.Figure>
 local windows = setmetatable({}, { __mode = 'k' })
 
-declare.describe(
+extend.document(
   NAME,
-  'Writes a line for each `add(list)` or `add{name = value}`, under a header from `setNames(list)` or the first '
-    .. 'keys, and gathers the values in `symbols`. `plot(names...)` draws them into `filename.eps` and, '
-    .. 'until `display(false)`, in a window or on the terminal, as set by `style{name = "-" or "+" or "+-" or "."}`, `setlogscale(on)` and `plotRawCmd`.',
-  NAME .. '([filename], [timestamp])'
+  'Writes a log of figures as tab-separated columns, to a file or to standard output. '
+    .. '`setNames(list)` writes the header, and `add(list)` or `add({ name = value })` writes a '
+    .. 'row, whose values are also kept in `symbols`. With `append` it continues an existing '
+    .. "log, and refuses other columns. With `timestamp` it adds the time to the file's name. "
+    .. '`plot(names...)` draws the columns into `filename.eps`, and also on the screen until '
+    .. "`display(false)`. `style({ name = '-' })`, `setlogscale(on)` and the field `plotRawCmd` "
+    .. 'change the drawing.',
+  ('%s([filename: path], %s)'):format(NAME, OPTIONS)
 )
 
 ---@class optim.Logger
 ---@field [string] any
 local Logger = torch.class(NAME, nil, optim)
 
+---@class optim.EarlierLog
+---@field titles string[]
+---@field rows string[][]
+---@field cut boolean Its last line has no end, as after a crash.
+
+---@param path string
+---@return optim.EarlierLog?
+local function readLog(path)
+  local file = paths.filep(path) and io.open(path, 'rb')
+  local text = file and file:read('*a') or ''
+  if file then
+    file:close()
+  end
+  local rows = {}
+  for line in text:gmatch('([^\n]*)\n') do
+    local cells = {}
+    for cell in (line:gsub('\t?\r?$', '') .. '\t'):gmatch('([^\t]*)\t') do
+      cells[#cells + 1] = cell
+    end
+    -- Every whole line ends in a tab.
+    rows[#rows + 1] = (line:find('\t\r?$') or not rows[1]) and cells or nil
+  end
+  local titles = table.remove(rows, 1) or { text }
+  return text ~= '' and { titles = titles, rows = rows, cut = text:sub(-1) ~= '\n' } or nil
+end
+
 ---@param filename? string
----@param timestamp? boolean
-function Logger:__init(filename, timestamp)
+---@param options? boolean|{ append?: boolean, timestamp?: boolean } A boolean is the timestamp.
+function Logger:__init(filename, options)
+  options =
+    extend.check(NAME, OPTIONS, type(options) == 'table' and options or { timestamp = options })
   self.name, self.file = 'stdout', io.stdout
   if filename then
-    check.string(NAME, 'filename', filename)
+    extend.check(NAME, 'filename: path', filename)
     paths.mkdir(paths.dirname(filename))
-    self.name = filename .. (timestamp and os.date('-%Y_%m_%d_%X') or '')
-    local file, problem = io.open(self.name, 'w')
+    self.name = filename .. (options.timestamp and os.date('-%Y_%m_%d_%X') or '')
+    self.earlier = options.append and readLog(self.name) or nil
+    local file, problem = io.open(self.name, options.append and 'a' or 'w')
     self.file, self.epsfile =
-      file or errors.raise(NAME, 'cannot open %s', problem), self.name .. '.eps'
+      file or extend.raise(NAME, 'cannot open %s', problem), self.name .. '.eps'
   end
   self.empty, self.showPlot, self.logscale = true, true, false
   self.symbols, self.styles, self.names, self.idx = {}, {}, {}, {}
+end
+
+local ESCAPES = { ['\t'] = '\\t', ['\n'] = '\\n', ['\r'] = '\\r' }
+
+---A tab or a line break would shift the columns, so it is written as its escape.
+---@param text any
+---@return string
+local function cellFor(text)
+  return (tostring(text):gsub('[\t\n\r]', ESCAPES))
 end
 
 ---@param self optim.Logger
@@ -46,46 +86,84 @@ local function writeLine(self, cells)
   if ok then
     ok, problem = self.file:flush()
   end
-  return ok or errors.raise(NAME, 'cannot write %s: %s', self.name, problem)
+  return ok or extend.raise(NAME, 'cannot write %s: %s', self.name, problem)
 end
 
+---Writes the header, or takes up the rows of the log that is being continued.
 ---@param self optim.Logger
 ---@param keys any[]
-local function addColumns(self, keys)
-  for _, key in ipairs(keys) do
-    self.symbols[key], self.styles[key] = {}, self.styles[key] or { '+' }
+---@param names table By key.
+local function start(self, keys, names)
+  local titles, earlier = {}, self.earlier
+  for i, key in ipairs(keys) do
+    titles[i] = cellFor(names[key])
   end
-  self.columns, self.empty = keys, false
+  if not earlier then
+    writeLine(self, titles)
+  elseif table.concat(titles, '\t') ~= table.concat(earlier.titles, '\t') then
+    local expected, given = table.concat(earlier.titles, ', '), table.concat(titles, ', ')
+    extend.raise(NAME, 'names: expected the columns of %s (%s), got %s', self.name, expected, given)
+  elseif earlier.cut then
+    self.file:write('\n')
+  end
+  for i, key in ipairs(keys) do
+    self.symbols[key], self.styles[key] = {}, self.styles[key] or { '+' }
+    for _, row in ipairs(earlier and earlier.rows or {}) do
+      table.insert(self.symbols[key], row[i] ~= '' and (tonumber(row[i]) or row[i]) or nil)
+    end
+  end
+  self.columns, self.names, self.empty, self.earlier = keys, names, false, nil
 end
 
+---Names the columns.
 ---@param names string[]
 ---@return optim.Logger
 function Logger:setNames(names)
   local keys = {}
-  for i, name in ipairs(check.table(NAME, 'names', names)) do
-    keys[i], self.idx[name] = i, i
+  for i in ipairs(extend.check(NAME, 'names: table', names)) do
+    keys[i] = i
   end
-  self.names = names
-  addColumns(self, keys)
-  writeLine(self, names)
+  start(self, keys, names)
+  for i, name in ipairs(names) do
+    self.idx[name] = i
+  end
   return self
 end
 
+---Takes the columns from the keys of the first row: sorted, or in the order of the earlier log.
+---@param self optim.Logger
+---@param values table
+local function startFromKeys(self, values)
+  local keys, names, places = extend.sortedKeys(values), {}, {}
+  for i, title in ipairs(self.earlier and self.earlier.titles or {}) do
+    places[title] = i
+  end
+  for i, key in ipairs(keys) do
+    names[key], places[cellFor(key)] = key, places[cellFor(key)] or #keys + i
+  end
+  table.sort(keys, function(one, other)
+    return places[cellFor(one)] < places[cellFor(other)]
+  end)
+  start(self, keys, names)
+end
+
+---Adds a row of values, by position or by name.
 ---@param values table
 function Logger:add(values)
-  check.table(NAME, 'values', values)
+  extend.check(NAME, 'values: table', values)
   if self.empty then
-    local keys = {}
-    for key in pairs(values) do
-      keys[#keys + 1], self.names[key] = key, key
-    end
-    addColumns(self, keys)
-    writeLine(self, keys)
+    startFromKeys(self, values)
   end
   local row, cells = {}, {}
   for key, value in pairs(values) do
-    check.that(self.symbols[self.idx[key] or key], NAME, 'values', 'the columns of the header', key)
-    check.that(
+    extend.expect(
+      self.symbols[self.idx[key] or key],
+      NAME,
+      'values',
+      'the columns of the header',
+      key
+    )
+    extend.expect(
       type(value) == 'number' or type(value) == 'string',
       NAME,
       tostring(key),
@@ -95,27 +173,30 @@ function Logger:add(values)
     row[self.idx[key] or key] = value
   end
   for i, key in ipairs(self.columns) do
-    cells[i] = type(row[key]) == 'number' and ('%11.4e'):format(row[key]) or row[key] or ''
+    cells[i] = type(row[key]) == 'number' and ('%11.4e'):format(row[key]) or cellFor(row[key] or '')
     table.insert(self.symbols[key], row[key])
   end
   writeLine(self, cells)
 end
 
+---Sets how `plot` draws each column, such as '-' or '+'.
 ---@param styles table<any, string|string[]>
 ---@return optim.Logger
 function Logger:style(styles)
-  for key, style in pairs(check.table(NAME, 'styles', styles)) do
+  for key, style in pairs(extend.check(NAME, 'styles: table', styles)) do
     self.styles[self.idx[key] or key] = type(style) == 'table' and style
-      or { check.string(NAME, 'style', style) }
+      or { extend.check(NAME, 'style: string', style) }
   end
   return self
 end
 
+---Chooses whether `plot` has a logarithmic y axis.
 ---@param on boolean
 function Logger:setlogscale(on)
   self.logscale = on
 end
 
+---Chooses whether `plot` also draws on the screen.
 ---@param on boolean
 function Logger:display(on)
   self.showPlot = on
@@ -128,7 +209,7 @@ local function curvesOf(self, names)
   local curves = {}
   for _, name in ipairs(names) do
     local key = self.idx[name] or name
-    check.that(self.symbols[key], NAME, 'names', 'those of columns', name)
+    extend.expect(self.symbols[key], NAME, 'names', 'those of columns', name)
     local values = {}
     for i, value in ipairs(self.symbols[key]) do
       values[i] = tonumber(value) or (0 / 0)

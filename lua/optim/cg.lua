@@ -93,17 +93,11 @@ end
 
 define(
   'cg',
-  'Conjugate gradients, for `maxEval` (1.25 times `maxIter`) evaluations, of which a line search may use '
-    .. '`maxIter`. Gives `x`, the losses and the evaluations.',
-  {
-    rho = 0.01,
-    sig = 0.5,
-    int = 0.1,
-    ext = 3,
-    maxIter = 20,
-    maxEval = false,
-    ratio = 100,
-  },
+  'Nonlinear conjugate gradients. One call makes up to `maxEval` evaluations, which is '
+    .. '`1.25 * maxIter` by default, and one line search may use `maxIter` of them. It returns '
+    .. '`x`, a list of the losses, and the number of evaluations.',
+  '[rho: number = 0.01], [sig: number = 0.5], [int: number = 0.1], [ext: number = 3], '
+    .. '[maxIter: number = 20], [maxEval: number], [ratio: number = 100]',
   function(run, x)
     run.maxEval = run.maxEval or (1.25 * run.maxIter)
     local loss, gradient = run:evaluate()

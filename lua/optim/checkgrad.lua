@@ -1,14 +1,14 @@
 ---A check of an objective's gradient.
-local check = require('torch.check')
-local declare = require('torch.binding.declare')
+local extend = require('torch.extend')
 local optim = require('optim.public')
 local torch = require('torch')
 
-declare.topic('Tools')
-declare.describe(
+extend.topic('Tools')
+extend.document(
   'optim.checkgrad',
-  'Gives `|g - e| / |g + e|`, the gradient g, and its estimate e from central differences.',
-  'optim.checkgrad(objective, x, [step = 1e-7])'
+  'Compares the gradient `g` that an objective returns with an estimate `e` from central '
+    .. 'differences. It returns the relative error `|g - e| / |g + e|`, then `g` and `e`.',
+  'optim.checkgrad(objective: function, x: Tensor, [step: number = 1e-7])'
 )
 
 ---@param objective function
@@ -16,7 +16,7 @@ declare.describe(
 ---@param step? number
 ---@return number difference, torch.Tensor gradient, torch.Tensor estimate
 function optim.checkgrad(objective, x, step)
-  check.that(
+  extend.expect(
     torch.isTensor(x) and x:isContiguous(),
     'optim.checkgrad',
     'x',

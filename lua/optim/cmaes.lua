@@ -1,6 +1,6 @@
 ---Hansen's evolution strategy with covariance matrix adaptation. It works in doubles.
-local check = require('torch.check')
 local define = require('optim.define')
+local extend = require('torch.extend')
 local torch = require('torch')
 
 ---@class optim.Strategy
@@ -70,23 +70,25 @@ end
 
 define(
   'cmaes',
-  'CMA-ES, for an objective that gives only a loss. `sigma` is required; `popsize` is `4 + 3 log(n)` and '
-    .. '`maxEval` `1000 n ^ 2`. Gives the best point, the losses and the evaluations.',
-  {
-    sigma = false,
-    popsize = false,
-    maxEval = false,
-    ftarget = false,
-    min_iterations = 1,
-    verb_disp = 0,
-  },
+  'CMA-ES, an evolution strategy for an objective that returns only a loss. `sigma`, the '
+    .. 'first step size, is required. For `n` parameters, `popsize` is `4 + 3 * log(n)` and '
+    .. '`maxEval` is `1000 * n ^ 2` by default. It returns the best point, a list of the losses, '
+    .. 'and the number of evaluations.',
+  '[sigma: number], [popsize: number], [maxEval: number], [ftarget: number], '
+    .. '[min_iterations: number = 1], [verb_disp: number = 0]',
   function(run, x, state)
     local size, sigma = x:nElement(), state.sigma or run.sigma
     local population = state.popsize or run.popsize or 4 + math.floor(3 * math.log(size))
     local budget, target =
       state.maxEval or run.maxEval or 1000 * size ^ 2, state.ftarget or run.ftarget or -math.huge
-    check.that(type(sigma) == 'number' and sigma > 0, run.name, 'sigma', 'a positive number', sigma)
-    check.that(population >= 2, run.name, 'popsize', '2 or more', population)
+    extend.expect(
+      type(sigma) == 'number' and sigma > 0,
+      run.name,
+      'sigma',
+      'a positive number',
+      sigma
+    )
+    extend.expect(population >= 2, run.name, 'popsize', '2 or more', population)
     local strategy = Strategy.new(torch.DoubleTensor(size):copy(x), sigma, population)
     local best, least = x:clone():view(-1), run.objective(x:clone())
     local losses, evaluations, scores = { least }, 0, torch.DoubleTensor(population)

@@ -1,6 +1,6 @@
 ---Differential evolution.
-local check = require('torch.check')
 local define = require('optim.define')
+local extend = require('torch.extend')
 local torch = require('torch')
 
 ---@param generator any
@@ -34,22 +34,15 @@ end
 
 define(
   'de',
-  'Differential evolution, from a generator of its own; `x` gives only the size and type. `scaleFactor`, '
-    .. '`crossoverRate` and `maxFEs` are required, and `popsize` is `10 n`. Gives the best point and a tensor of losses.',
-  {
-    scaleFactor = false,
-    crossoverRate = false,
-    maxFEs = false,
-    popsize = false,
-    minRegion = -30,
-    maxRegion = 30,
-  },
+  'Differential evolution, for an objective that returns only a loss. `x` gives only the '
+    .. 'size and type of a point. `scaleFactor`, `crossoverRate` and `maxFEs`, the number of '
+    .. 'evaluations, are required. `popsize` is ten times the size of `x` by default. It draws '
+    .. 'from a generator of its own, and returns the best point and a tensor of the losses.',
+  'scaleFactor: number, crossoverRate: number, maxFEs: number, [popsize: number], '
+    .. '[minRegion: number = -30], [maxRegion: number = 30]',
   function(run, x)
-    for _, key in ipairs({ 'scaleFactor', 'crossoverRate', 'maxFEs' }) do
-      check.number(run.name, key, run[key])
-    end
     local count, generator = run.popsize or (10 * x:nElement()), torch.Generator()
-    check.that(count >= 3 and count <= run.maxFEs, run.name, 'popsize', '3 to maxFEs', count)
+    extend.expect(count >= 3 and count <= run.maxFEs, run.name, 'popsize', '3 to maxFEs', count)
     torch.manualSeed(generator, 1)
     local members = x.new(count, x:nElement()):uniform(generator, run.minRegion, run.maxRegion)
     local losses, scores = {}, {}

@@ -1,7 +1,8 @@
 ---Gradient descent, with momentum and with averaging.
-local check = require('torch.check')
 local define = require('optim.define')
+local extend = require('torch.extend')
 local torch = require('torch')
+local trees = require('optim.trees')
 
 ---@param x torch.Tensor
 ---@param direction torch.Tensor
@@ -17,11 +18,23 @@ end
 
 ---@param run optim.Run
 ---@param key string
----@return torch.Tensor?
+---@return any
 local function perElement(run, key)
-  local given = run[key]
-  local holds = not given or (torch.isTensor(given) and given:nElement() == run.x:nElement())
-  return check.that(holds, run.name, key, 'a tensor as large as x', given) and given:typeAs(run.x)
+  return run[key]
+    and trees.conform(run.name, key, run[key], run.x, function(path, given, x)
+      if type(x) == 'number' then
+        return extend.expect(type(given) == 'number', run.name, path, 'a number', given)
+      end
+      local holds = torch.isTensor(given) and given:nElement() == x:nElement()
+      return extend.expect(holds, run.name, path, 'a tensor as large as x', given):typeAs(x)
+    end)
+end
+
+---@param x torch.Tensor
+---@param gradient torch.Tensor
+---@param decays torch.Tensor
+local function addDecays(x, gradient, decays)
+  gradient:addcmul(decays, x)
 end
 
 local momentumStep = torch.fuse(function(x, gradient, velocity, kept, added, nesterov, rate, rates)
@@ -31,35 +44,29 @@ end)
 
 define(
   'sgd',
-  'Gradient descent. `dampening` is the momentum unless given, and must be 0 for `nesterov`. '
-    .. 'State: `evalCounter`, `dfdx`.',
-  {
-    learningRate = 1e-3,
-    learningRateDecay = 0,
-    weightDecay = 0,
-    momentum = 0,
-    dampening = false,
-    nesterov = false,
-    learningRates = false,
-    weightDecays = false,
-  },
+  'Stochastic gradient descent, with optional momentum. `dampening` equals the momentum by '
+    .. 'default: set it to 0 for the classical form, as `nesterov` requires. `learningRates` and '
+    .. '`weightDecays` give a factor for each element. Its state is `evalCounter` and `dfdx`.',
+  '[learningRate: number = 1e-3], [learningRateDecay: number = 0], '
+    .. '[weightDecay: number = 0], [momentum: number = 0], [dampening: number], '
+    .. '[nesterov: flag], [learningRates: AnyTensor|table], [weightDecays: AnyTensor|table]',
   function(run, x, state)
     local momentum, dampening = run.momentum, run.dampening or run.momentum
     local holds = not run.nesterov or (momentum > 0 and dampening == 0)
-    check.that(holds, run.name, 'nesterov', 'a momentum and a dampening of 0 with it', true)
+    extend.expect(holds, run.name, 'nesterov', 'a momentum and a dampening of 0 with it', true)
     local rates, decays = perElement(run, 'learningRates'), perElement(run, 'weightDecays')
     local loss, gradient = run:decayed()
     if decays and run.weightDecay == 0 then
-      gradient:addcmul(decays, x)
+      run:apply(addDecays, gradient, decays)
     end
     local rate = run:count('evalCounter')
     if momentum == 0 then
-      descend(x, gradient, rate, rates)
+      run:apply(descend, gradient, rate, rates)
     else
       -- The velocity starts as the whole gradient.
       local added = state.dfdx and 1 - dampening or 1
-      momentumStep(
-        x,
+      run:apply(
+        momentumStep,
         gradient,
         run:tensor('dfdx', gradient),
         momentum,
@@ -70,7 +77,8 @@ define(
       )
     end
     return x, { loss }
-  end
+  end,
+  true
 )
 
 local nesterovStep = torch.fuse(function(x, gradient, velocity, momentum, rate, rates)
@@ -80,22 +88,20 @@ end)
 
 define(
   'nag',
-  "Nesterov's accelerated gradient, which looks ahead before it evaluates. State: `evalCounter`, `dfdx`.",
-  {
-    learningRate = 1e-3,
-    learningRateDecay = 0,
-    weightDecay = 0,
-    momentum = 0.9,
-    learningRates = false,
-  },
+  "Nesterov's accelerated gradient, which moves by its momentum before it evaluates the "
+    .. 'gradient. Its state is `evalCounter` and `dfdx`.',
+  '[learningRate: number = 1e-3], [learningRateDecay: number = 0], '
+    .. '[weightDecay: number = 0], [momentum: number = 0.9], '
+    .. '[learningRates: AnyTensor|table]',
   function(run, x)
-    check.that(run.momentum > 0, run.name, 'momentum', 'a positive number', run.momentum)
+    extend.expect(run.momentum > 0, run.name, 'momentum', 'a positive number', run.momentum)
     local rates, velocity = perElement(run, 'learningRates'), run:tensor('dfdx', x)
-    x:add(run.momentum, velocity)
+    run:apply(descend, velocity, -run.momentum)
     local loss, gradient = run:decayed()
-    nesterovStep(x, gradient, velocity, run.momentum, run:count('evalCounter'), rates)
+    run:apply(nesterovStep, gradient, velocity, run.momentum, run:count('evalCounter'), rates)
     return x, { loss }
-  end
+  end,
+  true
 )
 
 local averagedStep = torch.fuse(function(x, gradient, average, shrink, rate, share)
@@ -104,21 +110,25 @@ end)
 
 define(
   'asgd',
-  'Averaged gradient descent. Gives the average third. State: `eta_t`, `mu_t`, `t`, `ax`.',
-  {
-    eta0 = 1e-4,
-    lambda = 1e-4,
-    alpha = 0.75,
-    t0 = 1e6,
-  },
+  'Averaged stochastic gradient descent. Its third result is the average of `x` over the '
+    .. 'steps after `t0`. Its state is `eta_t`, `mu_t`, `t` and `ax`.',
+  '[eta0: number = 1e-4], [lambda: number = 1e-4], [alpha: number = 0.75], ' .. '[t0: number = 1e6]',
   function(run, x, state)
     local config, rate = run.config, state.eta_t or run.eta0
     config.eta0, config.lambda, config.alpha, config.t0 = run.eta0, run.lambda, run.alpha, run.t0
     local loss, gradient = run:evaluate()
-    averagedStep(x, gradient, run:tensor('ax', x), 1 - run.lambda * rate, rate, state.mu_t or 1)
+    run:apply(
+      averagedStep,
+      gradient,
+      run:tensor('ax', x),
+      1 - run.lambda * rate,
+      rate,
+      state.mu_t or 1
+    )
     run:count('t')
     state.eta_t = run.eta0 / (1 + run.lambda * run.eta0 * state.t) ^ run.alpha
     state.mu_t = 1 / math.max(1, state.t - run.t0)
     return x, { loss }, state.ax
-  end
+  end,
+  true
 )

@@ -1,6 +1,5 @@
 ---Optimisers, and tools for watching them.
 require('torch')
-require('torch.binding.errors').addPackage('optim')
 require('xlua')
 local optim = require('optim.public')
 
@@ -13,6 +12,8 @@ require('optim.FistaLS')
 require('optim.cmaes')
 require('optim.de')
 require('optim.checkgrad')
+require('optim.clipNorm')
+require('optim.schedule')
 require('optim.ConfusionMatrix')
 require('optim.Logger')
 

@@ -55,19 +55,14 @@ end
 
 define(
   'lbfgs',
-  'L-BFGS, for up to `maxIter` iterations and `maxEval` (1.25 times that) evaluations. Gives `x`, '
-    .. 'every loss and the evaluations. State: `nIter`, `funcEval`, `d`, `t`, `old_dirs`, `old_stps`, `Hdiag`, `g_old`, `f_old`.',
-  {
-    maxIter = 20,
-    maxEval = false,
-    tolFun = 1e-5,
-    tolX = 1e-9,
-    nCorrection = 100,
-    learningRate = 1,
-    lineSearch = false,
-    lineSearchOptions = false,
-    verbose = false,
-  },
+  'L-BFGS, a quasi-Newton method for smooth objectives without noise. One call runs up to '
+    .. '`maxIter` iterations and `maxEval` evaluations, which is `1.25 * maxIter` by default. '
+    .. '`lineSearch` can be `optim.lswolfe`. It returns `x`, a list of all the losses, and the '
+    .. 'number of evaluations. Its state is `nIter`, `funcEval`, `d`, `t`, `old_dirs`, '
+    .. '`old_stps`, `Hdiag`, `g_old` and `f_old`.',
+  '[maxIter: number = 20], [maxEval: number], [tolFun: number = 1e-5], '
+    .. '[tolX: number = 1e-9], [nCorrection: number = 100], [learningRate: number = 1], '
+    .. '[lineSearch: function], [lineSearchOptions: table], [verbose: flag]',
   function(run, x, state)
     local loss, gradient = run:evaluate()
     local losses, evaluations, reason = { loss }, 1, nil

@@ -1,6 +1,5 @@
 ---The strong Wolfe line search of Nocedal and Wright, and the interpolation that it uses.
-local check = require('torch.check')
-local declare = require('torch.binding.declare')
+local extend = require('torch.extend')
 local optim = require('optim.public')
 local torch = require('torch')
 
@@ -93,10 +92,11 @@ local function polynomialMinimum(trials, low, high)
   return best, least
 end
 
-declare.describe(
+extend.document(
   'optim.polyinterp',
-  'Where the polynomial through rows of (position, value, slope) is least within the bounds, and its value there.',
-  'optim.polyinterp(points, [low], [high])'
+  'Fits a polynomial through `points`, whose rows hold a position, a value and a slope. It '
+    .. 'returns the position of the minimum between `low` and `high`, and the value there.',
+  'optim.polyinterp(points: Tensor, [low: number], [high: number])'
 )
 
 ---@param points torch.Tensor
@@ -105,7 +105,7 @@ declare.describe(
 ---@return number position, number? value
 function optim.polyinterp(points, low, high)
   local holds = torch.isTensor(points) and points:dim() == 2 and points:size(2) == 3
-  local trials = check.that(holds, 'optim.polyinterp', 'points', 'rows of 3', points):totable()
+  local trials = extend.expect(holds, 'optim.polyinterp', 'points', 'rows of 3', points):totable()
   for i, row in ipairs(trials) do
     trials[i] = { step = row[1], loss = row[2], slope = row[3] }
   end
@@ -180,10 +180,11 @@ local function zoom(search, low, high)
   return high.loss < low.loss and high or low
 end
 
-declare.describe(
+extend.document(
   'optim.lswolfe',
-  'A strong Wolfe line search, for the `lineSearch` of lbfgs. Moves `x`, and gives the loss, the gradient, `x`, '
-    .. 'the step and the evaluations.',
+  'A line search that meets the strong Wolfe conditions, for the `lineSearch` setting of '
+    .. '`optim.lbfgs`. It moves `x`, and returns the loss, the gradient, `x`, the step and the '
+    .. 'number of evaluations.',
   'optim.lswolfe(objective, x, step, direction, loss, gradient, slope, [options: {c1 = 1e-4, c2 = 0.9, maxIter = 20, tolX = 1e-9}])'
 )
 

@@ -37,6 +37,37 @@ describe('nn.gModule', function()
     assert.close(expected, weights)
   end)
 
+  it('lists its nodes', function()
+    local x, y = nn.Identity()(), nn.Identity()()
+    local net = nn.gModule(
+      { x, y },
+      { nn.CAddTable()({ nn.Tanh()(x):annotate({ name = 'h' }), y }) }
+    )
+    assert.equal(
+      table.concat({
+        'nn.gModule {',
+        '  (1): nn.Identity <- input[1]',
+        '  (2): h = nn.Tanh <- (1)',
+        '  (3): nn.Identity <- input[2]',
+        '  (4): nn.CAddTable <- (2), (3)',
+        '  output <- (4)',
+        '}',
+      }, '\n'),
+      net:describeNodes()
+    )
+  end)
+
+  it('has helpers for nested tables', function()
+    local nesting, source = require('nngraph.nesting'), { torch.ones(2), { torch.ones(3) } }
+    local total = nesting.cloneNested(source)
+    nesting.fillNested(total, 2)
+    nesting.addNestedTo(total, source)
+    assert.same({ 9, 2 }, { total[2][1]:sum(), source[1]:sum() })
+    nesting.resizeNestedAs(total, { torch.ones(5) })
+    nesting.copyNested(total, { torch.ones(5) })
+    assert.same({ 5, 1 }, { total[1]:sum(), #total })
+  end)
+
   it('may be deeper than the stack', function()
     local first = nn.Identity()()
     local last = first

@@ -102,7 +102,8 @@ local function assertAlike(expected, actual, tolerance)
   end
 end
 
-local RULES = {}
+-- A rule with an entry in APPLIES is only for the rows that it accepts.
+local RULES, APPLIES = {}, {}
 
 RULES['has the gradients that finite differences give'] = function(trial, row)
   local _, gradInput, gradients = unpack(trial:pass(0.5))
@@ -151,23 +152,46 @@ RULES['gives the same after it is cleared, saved and loaded'] = function(trial, 
   assertAlike(expected, trial:pass())
 end
 
+local function hasParameters(row)
+  return not row.target and (catalogue.build(row):parameters() or {})[1] ~= nil
+end
+
+APPLIES['has the gradients that finite differences give'] = function(row)
+  local hasRealInput = false
+  for _, tensor in ipairs(row.fixed and {} or leaves(catalogue.sample(row[3]))) do
+    hasRealInput = hasRealInput or isReal(tensor)
+  end
+  return row.slopes ~= false and (hasRealInput or hasParameters(row))
+end
+
+APPLIES['updates its parameters in one step as in two'] = hasParameters
 RULES['updates its parameters in one step as in two'] = function(trial)
-  local parameters = not trial.isLoss and trial.layer:parameters() or {}
+  local parameters = trial.layer:parameters()
   local before = copy(parameters)
   trial:pass()
-  for _, method in ipairs(parameters[1] and { 'updateParameters', 'backwardUpdate' } or {}) do
-    local expected = copy(parameters)
-    if method == 'updateParameters' then
-      trial.layer:updateParameters(0.3)
-    else
-      for i, parameter in ipairs(parameters) do
-        parameter:copy(before[i])
-      end
-      trial:forward()
-      trial.layer:backwardUpdate(trial.input, trial.second, 0.3)
-      assertAlike(expected, parameters)
-    end
+  trial.layer:updateParameters(0.3)
+  local expected = copy(parameters)
+  for i, parameter in ipairs(parameters) do
+    parameter:copy(before[i])
   end
+  trial:forward()
+  trial.layer:backwardUpdate(trial.input, trial.second, 0.3)
+  assertAlike(expected, parameters)
+end
+
+APPLIES['does not train while it is frozen'] = hasParameters
+RULES['does not train while it is frozen'] = function(trial)
+  local layer = trial.layer
+  local parameters, gradients = layer:parameters()
+  local before = copy({ parameters, gradients })
+  layer:freeze()
+  trial:forward()
+  layer:backward(trial.input, trial.second)
+  layer:accGradParameters(trial.input, trial.second)
+  layer:updateParameters(0.3)
+  layer:backwardUpdate(trial.input, trial.second, 0.3)
+  assert.same({}, layer:parameters() or {})
+  assertAlike(before, { layer:unfreeze():parameters() }, 0)
 end
 
 RULES['keeps no more tensor memory once it is warm'] = function(trial)
@@ -256,18 +280,21 @@ describe('Each layer #numeric', function()
       listed['nn.' .. row[1]] = true
     end
     for class in pairs(classes.builtIn) do
-      missing[#missing + 1] = not listed[class.__typename] and class.__typename or nil
+      local isLayer = class.__typename:find('^nn%.%w+$') and class.forward
+      missing[#missing + 1] = isLayer and not listed[class.__typename] and class.__typename or nil
     end
     assert.same({}, missing)
   end)
 
   for rule, check in pairs(RULES) do
     for number, row in ipairs(catalogue) do
-      it(('%s (row %d) %s'):format(row[1], number, rule), function()
-        for i = 3, #row do
-          check(Trial.new(row, row[i]), row)
-        end
-      end)
+      if not APPLIES[rule] or APPLIES[rule](row) then
+        it(('%s (row %d) %s'):format(row[1], number, rule), function()
+          for i = 3, #row do
+            check(Trial.new(row, row[i]), row)
+          end
+        end)
+      end
     end
   end
 end)

@@ -60,6 +60,40 @@ describe('a script', function()
     assert.is_true(weights:isSameSizeAs(gradients) and gradients:norm() > 0)
   end)
 
+  it('may give a Parallel fewer slices than it has modules', function()
+    local net, input =
+      nn.Parallel(1, 1):add(nn.Tanh()):add(nn.Abs()):add(nn.Exp()), -torch.ones(2, 1)
+    assert.close({ math.tanh(-1), 1 }, net:forward(input))
+    assert.close({ { 1 - math.tanh(1) ^ 2 }, { -1 } }, net:backward(input, torch.ones(2)))
+    assert.raises('at most 3 slices', net.forward, net, torch.ones(4, 1))
+  end)
+
+  it('may give IndexLinear the size of one sample as a number', function()
+    local layer, keys, values =
+      nn.IndexLinear(5, 2), torch.LongTensor({ 1, 4 }), torch.Tensor({ 2, 3 })
+    layer:reset()
+    assert.identical(
+      layer:forward({ keys, values }):clone():view(1, 2),
+      layer:forward({ keys, values, 2 })
+    )
+  end)
+
+  it("gets one repeated zero as the gradient of a full convolution's second input", function()
+    local layer, input =
+      nn.SpatialFullConvolution(1, 1, 2, 2, 2, 2), { torch.ones(1, 2, 2), torch.ones(1, 5, 5) }
+    local gradient = layer:backward(input, layer:forward(input):clone())[2]
+    assert.identical(torch.zeros(1, 5, 5), gradient)
+    assert.equal(1, gradient:storage():size())
+  end)
+
+  it('gets its own gradients back from NarrowTable, which never writes to them', function()
+    local layer, input, given = nn.NarrowTable(2), { torch.ones(2), torch.ones(2) }, torch.ones(2)
+    assert.equal(given, layer:backward(input, { given })[2])
+    layer.offset = 1
+    assert.identical({ 0, 0 }, layer:backward(input, { torch.ones(2) })[2])
+    assert.identical({ 1, 1 }, given)
+  end)
+
   it("may keep a class's method in an instance, and clone it", function()
     local layer = nn.Tanh()
     layer.updateOutput = nn.Identity.updateOutput

@@ -83,6 +83,29 @@ describe('convolution #numeric', function()
     end, 60)
   )
 
+  it('follows every change of a weight that it has reordered and kept', function()
+    local net = nn.Sequential()
+      :add(nn.SpatialConvolution(16, 16, 3, 3))
+      :add(nn.SpatialConvolution(16, 16, 3, 3))
+      :float()
+    local weights, layer = net:getParameters(), net:get(2)
+    -- stylua: ignore
+    for _, change in ipairs({
+      function() weights:mul(2) end,
+      function() layer.weight[1][1][1][1] = 3 end,
+      function() layer.weight:storage()[1] = 3 end,
+      function() layer.weight:apply(math.abs) end,
+      function() layer.weight:data()[5] = 4 end,
+    }) do
+      for side = 5, 6 do
+        local input = torch.randn(1, 16, side, 7):float()
+        for _ = 1, 3 do net:forward(input) end
+        change()
+        assert.close(net:clone():double():forward(input:double()), net:forward(input):double(), 1e-3)
+      end
+    end
+  end)
+
   it('is the same when the input is too large to unfold at once', function()
     local layer, input = nn.SpatialConvolution(8, 1, 5, 5), torch.randn(8, 70, 60)
     local output = layer:forward(input)

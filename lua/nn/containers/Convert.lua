@@ -2,11 +2,10 @@
 local buffers = require('nn.support.buffers')
 local define = require('nn.support.define')
 local expect = require('nn.support.expect')
-local kernels = require('nn.support.kernels')
+local extend = require('torch.extend')
 local nn = require('nn.public')
 local shapes = require('nn.support.shapes')
 local torch = require('torch')
-local types = require('torch.binding.types')
 
 ---A module that puts the letters of `from` in the order of `to`, or nil if they differ.
 ---@param from string
@@ -45,9 +44,11 @@ end
 ---@class nn.Convert: nn.Container
 local Convert = define('Convert', {
   parent = 'Container',
-  doc = "Converts the input to the module's type, and from one layout such as `'bchw'` to another: "
-    .. "the same letters in any order, `'bf'`, or `'b'`. `b` is the batch.",
-  takes = "inputShape: string = 'b*', outputShape: string = inputShape",
+  doc = "Converts the input to the module's type, and rearranges it from one layout to another. A "
+    .. "layout names each dimension with a letter, as in `'bchw'`, where `b` is the batch. "
+    .. "`outputShape` has the same letters in any order, or is `'bf'` to flatten each sample, or "
+    .. "`'b'` for one number per sample.",
+  takes = "[inputShape: string = 'b*'], [outputShape: string = inputShape]",
   init = function(self)
     for _, key in ipairs({ 'inputShape', 'outputShape' }) do
       self[key] = self[key]:find('b') and self[key] or 'b' .. self[key]
@@ -61,9 +62,9 @@ local Convert = define('Convert', {
 ---@param input any
 ---@return torch.Tensor batch, boolean single
 local function batchOf(self, input)
-  local own = buffers.scratch(self, (types.named(self._type) or types.default).base).input
-  if types.of(expect.tensor(self, input)) ~= types.of(own) then
-    input = kernels.assign(self, own, input)
+  local own = buffers.scratch(self, buffers.typeOf(self).base).input
+  if extend.typeOf(expect.tensor(self, input)) ~= extend.typeOf(own) then
+    input = buffers.assign(own, input)
   end
   if self.inputShape == self.outputShape then
     return input, false

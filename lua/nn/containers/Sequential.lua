@@ -1,9 +1,10 @@
 ---Layers in a row.
-local declare = require('torch.binding.declare')
 local define = require('nn.support.define')
 local expect = require('nn.support.expect')
+local extend = require('torch.extend')
+local refuseReuse = require('nn.support.refuseReuse')
 
-declare.topic('Containers')
+extend.topic('Containers')
 
 ---Stock LuaJIT ignores `__len` on tables, so `#net` counts one `true` for each layer.
 ---@param net nn.Sequential
@@ -20,8 +21,10 @@ end
 ---@class nn.Sequential: nn.Container
 local Sequential, Container = define('Sequential', {
   parent = 'Container',
-  doc = 'Feeds each child the output of the one before. `#net` counts them. Has '
-    .. '`insert(module, index)` and `remove(index)`, both at the end unless told.',
+  doc = 'Runs its children in order, and gives each the output of the one before. `add(module)` '
+    .. 'appends a child and returns the container, so calls can be chained. `insert(module, '
+    .. '[index])` and `remove([index])` work at the end by default, and `#net` is the number of '
+    .. 'children.',
   restore = recount,
 })
 
@@ -45,6 +48,7 @@ local function afterEdit(net)
   recount(net)
 end
 
+---Inserts a module at a position, by default the end.
 ---@param module nn.Module
 ---@param index? integer
 function Sequential:insert(module, index)
@@ -56,6 +60,7 @@ function Sequential:insert(module, index)
   afterEdit(self)
 end
 
+---Removes the module at a position, by default the last.
 ---@param index? integer
 function Sequential:remove(index)
   index = index or #self.modules
@@ -86,6 +91,7 @@ end
 ---@return nn.Value gradInput
 local function backwards(net, method, input, gradOutput, factor)
   local modules = net.modules
+  refuseReuse(net)
   for i = #modules, 1, -1 do
     local own = input
     if i > 1 then

@@ -2,8 +2,9 @@
 local buffers = require('nn.support.buffers')
 local define = require('nn.support.define')
 local expect = require('nn.support.expect')
-local kernels = require('nn.support.kernels')
+local inPlace = require('nn.support.inPlace')
 local nested = require('nn.support.nested')
+local refuseReuse = require('nn.support.refuseReuse')
 local shapes = require('nn.support.shapes')
 local torch = require('torch')
 
@@ -14,12 +15,26 @@ local torch = require('torch')
 ---@field gather fun(self: any, index: integer, gradient: nn.Value, input: nn.Value, count: integer)
 ---@field callsBackward? boolean Its `backward` goes through the children's.
 
+---@param self nn.Container
+---@param input nn.Value
+---@return nn.Value[]
+local function repeated(self, input)
+  local inputs = {}
+  for i = 1, #self.modules do
+    inputs[i] = expect.that(input, self, 'input', input, 'a tensor or a table')
+  end
+  return inputs
+end
+
 ---@param class torch.Class
 ---@param branching nn.Branching
 local function addPasses(class, branching)
   local function backwards(self, method, input, gradOutput, factor)
     local inputs = branching.inputs(self, input)
+    refuseReuse(self)
     local gradients = branching.gradients(self, gradOutput, #inputs)
+    -- A list may name one tensor twice.
+    inPlace.hold(type(gradOutput) == 'table' and gradOutput or nil)
     for i = 1, #inputs do
       local result = self:rethrowErrors(self.modules[i], i, method, inputs[i], gradients[i], factor)
       if method == 'backward' or method == 'updateGradInput' then
@@ -31,8 +46,11 @@ local function addPasses(class, branching)
 
   function class:updateOutput(input)
     local outputs = {}
-    for i, own in ipairs(branching.inputs(self, input)) do
+    for i, own in ipairs(branching.inputs(self, inPlace.hold(input))) do
       outputs[i] = self:rethrowErrors(self.modules[i], i, 'updateOutput', own)
+    end
+    if branching.inputs ~= repeated then
+      refuseReuse(self, outputs)
     end
     return branching.join(self, outputs)
   end
@@ -64,17 +82,6 @@ local function addPasses(class, branching)
     end
     return table.concat(lines, '\n') .. '\n     ... -> output\n}'
   end
-end
-
----@param self nn.Container
----@param input nn.Value
----@return nn.Value[]
-local function repeated(self, input)
-  local inputs = {}
-  for i = 1, #self.modules do
-    inputs[i] = expect.that(input, self, 'input', input, 'a tensor or a table')
-  end
-  return inputs
 end
 
 ---@param self nn.Container
@@ -133,10 +140,10 @@ local function joining(key, centres, branching)
     return output
   end
 
-  function branching.gradients(self, gradOutput)
+  function branching.gradients(self, gradOutput, count)
     local outputs = {}
-    for i, module in ipairs(self.modules) do
-      outputs[i] = expect.tensor(self, module.output, 'the output of a forward pass')
+    for i = 1, count do
+      outputs[i] = expect.tensor(self, self.modules[i].output, 'the output of a forward pass')
     end
     gradOutput = expect.like(self, gradOutput, buffers.own(self, 'output'))
     return shapes.parts(gradOutput, outputs, expect.dimension(self, gradOutput, self[key]))
@@ -147,13 +154,14 @@ end
 
 addPasses((define('Concat', {
   parent = 'Container',
-  doc = 'Gives every child the input, and joins their outputs along a dimension.',
+  doc = 'Gives the same input to every child, and concatenates their outputs along `dimension`.',
   takes = 'dimension: integer',
 })), joining('dimension', false, { inputs = repeated, gather = sum, callsBackward = true }))
 
 addPasses((define('DepthConcat', {
   parent = 'Concat',
-  doc = 'A Concat that centres each output in zeros as large as the largest.',
+  doc = 'Gives the same input to every child, and concatenates their outputs along `dimension`. '
+    .. 'Outputs that are smaller in the other dimensions are centred and padded with zeros.',
   takes = 'dimension: integer',
 })), joining('dimension', true, { inputs = repeated, gather = sum, callsBackward = true }))
 
@@ -161,21 +169,32 @@ addPasses(
   (
     define('Parallel', {
       parent = 'Container',
-      doc = 'Gives each child one slice of the input, and joins their outputs.',
+      doc = 'Gives slice `i` of the input along `inputDimension` to child `i`, and concatenates their '
+        .. 'outputs along `outputDimension`. If there are fewer slices than children, the last '
+        .. 'children are not used.',
       takes = 'inputDimension: integer, outputDimension: integer',
     })
   ),
   joining('outputDimension', false, {
     inputs = function(self, input)
       local dim, slices = expect.dimension(self, input, self.inputDimension), {}
-      expect.size(self, input, dim, #self.modules)
-      for i = 1, #self.modules do
+      local fits = input:size(dim) <= #self.modules
+      expect.that(
+        fits,
+        self,
+        'input',
+        input,
+        'at most %d slices in dimension %d',
+        #self.modules,
+        dim
+      )
+      for i = 1, input:size(dim) do
         slices[i] = shapes.slice(input, dim, i)
       end
       return slices
     end,
     gather = function(self, index, gradient, input)
-      local whole = kernels.resize(self, buffers.like(self, 'gradInput', input), input)
+      local whole = buffers.like(self, 'gradInput', input):resizeAs(input)
       local slice = whole:narrow(expect.dimension(self, input, self.inputDimension), index, 1)
       if gradient then
         slice:copy(gradient)
@@ -193,7 +212,8 @@ end
 
 addPasses((define('ConcatTable', {
   parent = 'Container',
-  doc = 'Gives every child the input, and lists their outputs.',
+  doc = 'Gives the same input to every child, and returns a table of their outputs. Followed by '
+    .. '`nn.CAddTable()`, it makes a residual connection.',
   init = function(self)
     self.output = {}
   end,
@@ -201,7 +221,7 @@ addPasses((define('ConcatTable', {
 
 addPasses((define('ParallelTable', {
   parent = 'Container',
-  doc = 'Gives each child its element of a table, and lists their outputs.',
+  doc = 'Takes a table, gives element `i` to child `i`, and returns a table of their outputs.',
   init = startLists,
 })), {
   inputs = function(self, input)
@@ -216,9 +236,10 @@ addPasses((define('ParallelTable', {
 ---@class nn.MapTable: nn.Container
 local MapTable, Container = define('MapTable', {
   parent = 'Container',
-  doc = 'Applies one module to each element of a table, through clones that share its parameters '
-    .. 'if `shared`. `resize(count)` sets their number.',
-  takes = '~module: module?, shared: flag = true',
+  doc = 'Applies one module to each element of a table, and returns a table of the outputs. It '
+    .. 'makes a clone for each element, and the clones share the parameters if `shared` is true. '
+    .. '`resize(count)` sets the number of clones.',
+  takes = '[local module: module], [shared: flag = true]',
   init = function(self, module)
     startLists(self)
     self.sharedparams = { 'weight', 'bias', 'gradWeight', 'gradBias' }
@@ -253,6 +274,7 @@ function MapTable:add(module)
   return self
 end
 
+---Sets how many copies of the module there are.
 ---@param count integer
 function MapTable:resize(count)
   extend(self, count)

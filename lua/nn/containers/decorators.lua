@@ -1,11 +1,13 @@
 ---Containers of one module, which change how it is called.
 local buffers = require('nn.support.buffers')
+local children = require('nn.support.children')
 local define = require('nn.support.define')
 local expect = require('nn.support.expect')
+local extend = require('torch.extend')
+local inPlace = require('nn.support.inPlace')
 local nested = require('nn.support.nested')
 local shapes = require('nn.support.shapes')
 local torch = require('torch')
-local types = require('torch.binding.types')
 
 ---@class nn.Decoration What stands between a decorator and its child. Each part is optional.
 ---@field input? fun(self: any, input: nn.Value): nn.Value
@@ -22,15 +24,24 @@ local function unchanged(_, value)
   return value
 end
 
+---Every pass prepares the child's arguments again, so the child must not keep results in them.
+---@param prepare? fun(self: any, value: nn.Value): nn.Value
+---@return fun(self: any, value: nn.Value): nn.Value
+local function holding(prepare)
+  return prepare and function(self, value)
+    return inPlace.hold(prepare(self, value))
+  end or unchanged
+end
+
 ---@param class torch.Class
 ---@param decoration nn.Decoration
 local function decorate(class, decoration)
-  local inwards, outwards = decoration.input or unchanged, decoration.output or unchanged
-  local gradientIn, gradientOut =
-    decoration.gradOutput or unchanged, decoration.gradInput or unchanged
+  local inwards, outwards = holding(decoration.input), decoration.output or unchanged
+  local gradientIn, gradientOut = holding(decoration.gradOutput), decoration.gradInput or unchanged
 
   function class:updateOutput(input)
-    self.output = outwards(self, self.modules[1]:updateOutput(inwards(self, input)), input)
+    self.output =
+      outwards(self, children.call(self.modules[1], 'updateOutput', inwards(self, input)), input)
     return self.output
   end
 
@@ -44,7 +55,7 @@ local function decorate(class, decoration)
     class[method] = function(self, input, gradOutput, factor)
       local child = self.modules[1]
       local result =
-        child[method](child, inwards(self, input), gradientIn(self, gradOutput), factor)
+        children.call(child, method, inwards(self, input), gradientIn(self, gradOutput), factor)
       if givesGradient then
         self.gradInput = result and gradientOut(self, result, input)
       end
@@ -70,14 +81,16 @@ end
 ---@class nn.Decorator: nn.Container
 local Decorator = define('Decorator', {
   parent = 'Container',
-  doc = 'Passes every call on to its module. `nn.Decorator.decorate(class)` gives a class its methods.',
-  takes = '~module: module',
+  doc = 'Passes every call on to its module. It is a base class for wrappers, and '
+    .. '`nn.Decorator.decorate(class)` gives its methods to another class.',
+  takes = 'local module: module',
   init = hold,
 })
 decorate(Decorator, {})
 -- So that a subclass which replaces either half of the backward pass is called.
 Decorator.backward = nil
 
+---Gives a class the methods that pass each call on to its one module.
 ---@param class torch.Class
 function Decorator.decorate(class)
   for key, method in pairs(Decorator) do
@@ -90,8 +103,9 @@ end
 ---@class nn.Bottle: nn.Container
 local Bottle = define('Bottle', {
   parent = 'Decorator',
-  doc = 'Folds the leading dimensions into one, so that the module sees `nInputDim`, and unfolds its output.',
-  takes = '~module: module, nInputDim: count = 2, nOutputDim: count = nInputDim',
+  doc = 'Lets a module take an input with extra leading dimensions. They are merged into one, so '
+    .. 'that the module sees `nInputDim` dimensions, and are restored in its output.',
+  takes = 'local module: module, [nInputDim: count = 2], [nOutputDim: count = nInputDim]',
   init = function(self, module)
     hold(self, module)
     self.dimDelta = self.nInputDim - self.nOutputDim
@@ -153,14 +167,22 @@ decorate(Bottle, {
 ---@class nn.DontCast: nn.Container
 local DontCast = define('DontCast', {
   parent = 'Decorator',
-  doc = 'Keeps its module out of `type`. `castin` converts the input for it, and `castout` its output back.',
-  takes = '~module: module, castin: flag = false, ~castout: flag?, ~moduleType: string?',
+  doc = "Keeps its module's tensor type when the network is converted with `type`, `float` or "
+    .. "`double`. With `castin` it converts the input to the module's type, and with `castout` "
+    .. 'it converts the output back.',
+  takes = 'local module: module, [castin: flag = false], [local castout: flag], [local moduleType: string]',
   clears = { '_input', '_output', '_gradOutput', '_gradInput' },
   init = function(self, module, castin, castout, moduleType)
     hold(self, module)
     self.castout = castout == nil and castin or castout or false
     self.moduleType = moduleType or module._type or torch.type(module.output)
-    expect.that(types.named(self.moduleType), self, 'moduleType', self.moduleType, 'a tensor class')
+    expect.that(
+      extend.typeNamed(self.moduleType),
+      self,
+      'moduleType',
+      self.moduleType,
+      'a tensor class'
+    )
   end,
 })
 
@@ -173,7 +195,7 @@ local function casting(key, flag, typeKey)
     if not self[flag] then
       return value
     end
-    self[key] = nested.copy(self[key], value, types.named(self[typeKey]))
+    self[key] = nested.copy(self[key], value, extend.typeNamed(self[typeKey]))
     return self[key]
   end
 end
@@ -189,7 +211,7 @@ function DontCast:type(name)
   if not name then
     return self._type
   end
-  self._type = expect.that(types.named(name), self, 'type', name, 'a tensor class')
+  self._type = expect.that(extend.typeNamed(name), self, 'type', name, 'a tensor class')
   return self
 end
 
@@ -198,8 +220,9 @@ local watched = 0
 ---@class nn.NaN: nn.Container
 local NaN = define('NaN', {
   parent = 'Decorator',
-  doc = "Raises an error when its module's output or one of its gradients holds a NaN.",
-  takes = '~module: module, id: any?',
+  doc = 'Runs its module, and raises an error when the output, a parameter or a gradient holds a '
+    .. 'NaN. The error names `id`.',
+  takes = 'local module: module, [id: any]',
   init = function(self, module, id)
     hold(self, module)
     watched = id and watched or watched + 1
@@ -240,8 +263,8 @@ decorate(NaN, {
 ---@class nn.Profile: nn.Container
 local Profile = define('Profile', {
   parent = 'Decorator',
-  doc = 'Prints the time that its module took over every `print_interval` passes.',
-  takes = 'module: module, print_interval: count = 100, name: string?',
+  doc = 'Runs its module, and prints the time that it took after every `print_interval` passes.',
+  takes = 'module: module, [print_interval: count = 100], [name: string]',
   init = function(self, module)
     hold(self, module)
     self.name, self.timer = self.name or torch.type(module), torch.Timer()
@@ -281,8 +304,9 @@ end
 ---@class nn.GPU: nn.Container
 local GPU, Container = define('GPU', {
   parent = 'Container',
-  doc = "Names the device that its module runs on. With the CPU's types it only passes calls on.",
-  takes = '~module: module, device: whole, outdevice: whole = device',
+  doc = 'Runs its module on the GPU numbered `device`, and returns the output on `outdevice`. '
+    .. 'With CPU tensors it only passes calls on.',
+  takes = 'local module: module, device: whole, [outdevice: whole = device]',
   init = hold,
 })
 

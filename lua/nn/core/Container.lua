@@ -1,9 +1,12 @@
 ---The base of modules that hold others.
 local buffers = require('nn.support.buffers')
+local children = require('nn.support.children')
 local expect = require('nn.support.expect')
 local nn = require('nn.public')
+local steps = require('nn.support.steps')
 local torch = require('torch')
 
+---The base class of modules that hold others, in the list `modules`.
 ---@class nn.Container: nn.Module
 local Container, Module = torch.class('nn.Container', 'nn.Module', nn)
 
@@ -12,6 +15,7 @@ function Container:__init()
   self.modules = {}
 end
 
+---Appends a module, and returns the container.
 ---@param module? nn.Module
 ---@return nn.Container
 function Container:add(module)
@@ -20,17 +24,20 @@ function Container:add(module)
   return self
 end
 
+---Gives the module at a position.
 ---@param index integer
 ---@return nn.Module
 function Container:get(index)
   return self.modules[index]
 end
 
+---Counts the modules that the container holds directly.
 ---@return integer
 function Container:size()
   return #self.modules
 end
 
+---Calls a function on each module that the container holds directly.
 ---@param visit fun(module: nn.Module)
 function Container:applyToModules(visit)
   for _, module in ipairs(self.modules) do
@@ -45,29 +52,55 @@ end
 ---@param ... any
 ---@return any
 function Container:rethrowErrors(child, index, method, ...)
-  local ok, result = pcall(child[method], child, ...)
+  local ok, result
+  if select('#', ...) <= 3 then
+    ok, result = pcall(children.call, child, method, ...)
+  else
+    ok, result = pcall(child[method], child, ...)
+  end
   if not ok then
-    expect.rethrow(self, child, index, result)
+    expect.rethrow(self, child, index, result, (select(2, ...)))
   end
   return result
 end
 
-for _, method in ipairs({
-  'zeroGradParameters',
-  'updateParameters',
-  'reset',
-  'training',
-  'evaluate',
-}) do
-  local setsMode = method == 'training' or method == 'evaluate'
+for _, method in ipairs({ 'zeroGradParameters', 'reset' }) do
   Container[method] = function(self, argument)
     self:applyToModules(function(module)
       module[method](module, argument)
     end)
-    if setsMode then
-      Module[method](self)
-    end
   end
+end
+
+for _, method in ipairs({ 'training', 'evaluate' }) do
+  Container[method] = function(self)
+    self:applyToModules(function(module)
+      if children.isFrozen(module) then
+        -- A script's own `training` might not know about freezing.
+        for _, part in ipairs(module:listModules()) do
+          Module[method](part)
+        end
+      else
+        module[method](module)
+      end
+    end)
+    Module[method](self)
+  end
+end
+
+---@param container nn.Container
+---@param rate number
+local function updateChildren(container, rate)
+  container:applyToModules(function(module)
+    if not children.isFrozen(module) then
+      module:updateParameters(rate)
+    end
+  end)
+end
+
+---@param rate number
+function Container:updateParameters(rate)
+  steps.once(updateChildren, self, rate)
 end
 
 ---@param other nn.Module
@@ -98,9 +131,11 @@ end
 function Container:parameters()
   local values, gradients = {}, {}
   for _, module in ipairs(self.modules) do
-    local own, ownGradients = module:parameters()
-    append(values, own)
-    append(gradients, ownGradients)
+    if not children.isFrozen(module) then
+      local own, ownGradients = module:parameters()
+      append(values, own)
+      append(gradients, ownGradients)
+    end
   end
   return values, gradients
 end

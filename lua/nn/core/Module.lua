@@ -1,14 +1,19 @@
 ---The base of every layer and container.
 local buffers = require('nn.support.buffers')
-local classes = require('torch.binding.classes')
+local children = require('nn.support.children')
 local expect = require('nn.support.expect')
+local extend = require('torch.extend')
+local feedback = require('nn.support.feedback')
 local nn = require('nn.public')
 local parameters = require('nn.support.parameters')
 local protocol = require('nn.core.protocol')
+local steps = require('nn.support.steps')
 local torch = require('torch')
 
 ---@alias nn.Value any A tensor, or tensors in nested tables.
 
+---The base class of every layer and container. A subclass defines `updateOutput`, `updateGradInput`
+---and, if it has parameters, `accGradParameters`.
 ---@class nn.Module: nn.Layer
 local Module = torch.class('nn.Module', nil, nn)
 
@@ -17,40 +22,62 @@ function Module:__init()
   self._type = torch.getdefaulttensortype()
 end
 
+---Computes the field `output` from the input, and returns it. Define this, and call `forward`.
 ---@param _ nn.Value The input.
 ---@return nn.Value
 function Module:updateOutput(_)
   return self.output
 end
 
+---Computes the field `gradInput`, the gradient with respect to the input, and returns it. Define
+---this, and call `backward`.
 ---@param _input nn.Value
 ---@param _gradOutput nn.Value
 ---@return nn.Value
 function Module:updateGradInput(_input, _gradOutput)
+  expect.noteNoBackward(self)
   return self.gradInput
 end
 
+---Adds `scale` times the parameters' gradients to `gradWeight` and `gradBias`. `backward` calls it.
 ---@param _input nn.Value
 ---@param _gradOutput nn.Value
 ---@param _scale? number
 function Module.accGradParameters(_, _input, _gradOutput, _scale) end
 
+---Draws new random values for the parameters.
 ---@param _deviation? number
 function Module.reset(_, _deviation) end
 
+---@param module nn.Module
+---@param input nn.Value
+---@return nn.Value
+local function forward(module, input)
+  return module:updateOutput(feedback(module, input))
+end
+
+---Computes the output for an input. The next call reuses the tensor that it returns, so clone it to
+---keep it.
 ---@param input nn.Value
 ---@return nn.Value
 function Module:forward(input)
-  return self:updateOutput(input)
+  if extend.isTraced() then
+    return require('nn.gradient.traced')(self, forward, input)
+  end
+  return forward(self, input)
 end
 
+---Returns the gradient with respect to the input, and adds to the parameters' gradients. Call it
+---after `forward`, with the same input.
 ---@param input nn.Value
 ---@param gradOutput nn.Value
 ---@param scale? number
 ---@return nn.Value
 function Module:backward(input, gradOutput, scale)
   self:updateGradInput(input, gradOutput)
-  self:accGradParameters(input, gradOutput, scale or 1)
+  if not children.isFrozen(self) then
+    self:accGradParameters(input, gradOutput, scale or 1)
+  end
   return self.gradInput
 end
 
@@ -66,13 +93,14 @@ function Module:__call__(input, gradOutput)
   return self.output, self.gradInput
 end
 
+---Gives a list of the parameters that are trained, and a list of their gradients.
 ---@return torch.Tensor[]? parameters, torch.Tensor[]? gradients
 function Module:parameters()
-  if not (self.weight or self.bias) then
+  if not (self.weight or self.bias) or self.frozen == true then
     return
   end
   -- A script's own class may have a weight that is not trained.
-  local restores = classes.builtIn[getmetatable(self)] and not self.accUpdate
+  local restores = extend.isPackaged(getmetatable(self)) and not self.accUpdate
   local values, gradients = {}, {}
   for _, keys in ipairs({ { 'weight', 'gradWeight' }, { 'bias', 'gradBias' } }) do
     local value = self[keys[1]]
@@ -84,21 +112,43 @@ function Module:parameters()
   return values, gradients
 end
 
+---Sets the parameters' gradients to zero. `backward` adds to them.
 function Module:zeroGradParameters()
   local _, gradients = self:parameters()
+  -- A vector from before the freezing may still hold these.
+  gradients = self.frozen and not gradients and { self.gradWeight, self.gradBias } or gradients
   for _, gradient in pairs(gradients or {}) do
     gradient:zero()
   end
 end
 
+---@param module nn.Module
+---@return torch.Tensor[] parameters, torch.Tensor[] gradients
+local function trainedIn(module)
+  if children.isFrozen(module) then
+    return {}, {}
+  end
+  local values, gradients = module:parameters()
+  return values or {}, gradients or {}
+end
+
+---@param module nn.Module
 ---@param rate number
-function Module:updateParameters(rate)
-  local values, gradients = self:parameters()
-  for i, value in ipairs(values or {}) do
-    value:add(-rate, expect.tensor(self, gradients and gradients[i], 'gradients'))
+local function update(module, rate)
+  local values, gradients = trainedIn(module)
+  for i, value in ipairs(values) do
+    steps.take(value, expect.tensor(module, gradients[i], 'gradients'), rate)
   end
 end
 
+---Subtracts `rate` times its gradient from each parameter.
+---@param rate number
+function Module:updateParameters(rate)
+  steps.once(update, self, rate)
+end
+
+---Takes a step of gradient descent directly on the weight and the bias, without storing their
+---gradients.
 ---@param input nn.Value
 ---@param gradOutput nn.Value
 ---@param rate number
@@ -107,6 +157,8 @@ function Module:defaultAccUpdateGradParameters(input, gradOutput, rate)
   parameters.swapped(self, totals, self.accGradParameters, self, input, gradOutput, -rate)
 end
 
+---Takes a step of gradient descent for a module that shares its parameters. It overwrites their
+---gradients.
 ---@param input nn.Value
 ---@param gradOutput nn.Value
 ---@param rate number
@@ -118,6 +170,7 @@ function Module:sharedAccUpdateGradParameters(input, gradOutput, rate)
   end
 end
 
+---Computes the parameters' gradients, and takes a step of gradient descent with them at once.
 ---@param input nn.Value
 ---@param gradOutput nn.Value
 ---@param rate number
@@ -129,30 +182,48 @@ function Module:accUpdateGradParameters(input, gradOutput, rate)
   end
 end
 
+---Returns the gradient with respect to the input, and takes a step of gradient descent at once.
 ---@param input nn.Value
 ---@param gradOutput nn.Value
 ---@param rate number
 ---@return nn.Value
 function Module:backwardUpdate(input, gradOutput, rate)
   self:updateGradInput(input, gradOutput)
-  self:accUpdateGradParameters(input, gradOutput, rate)
+  if not children.isFrozen(self) then
+    self:accUpdateGradParameters(input, gradOutput, rate)
+  end
   return self.gradInput
 end
 
+---A frozen module goes on evaluating, and only notes the mode for when it is unfrozen.
+---@param module nn.Module
+---@param trains boolean
+local function setMode(module, trains)
+  if module.frozen == true then
+    module.train, module.trainWhenUnfrozen = false, trains
+  else
+    module.train = trains
+  end
+end
+
+---Puts the module into training mode, which matters for dropout and batch normalisation.
 function Module:training()
-  self.train = true
+  setMode(self, true)
 end
 
+---Puts the module into evaluation mode: dropout is off, and batch normalisation uses its running
+---statistics.
 function Module:evaluate()
-  self.train = false
+  setMode(self, false)
 end
 
+---Makes the named fields, such as 'weight' and 'bias', use the memory of another module's.
 ---@param other nn.Module
 ---@param ... string
 ---@return nn.Module
 function Module:share(other, ...)
   expect.that(type(other) == 'table', self, 'other', other, 'a module')
-  for _, key in ipairs({ ... }) do
+  for _, key in ipairs(table.pack(...)) do
     if self[key] ~= nil then
       self[key]:set(expect.that(torch.isTensor(other[key]), self, key, other[key], 'a tensor'))
       self.shared, other.shared = true, true
@@ -161,16 +232,10 @@ function Module:share(other, ...)
   return self
 end
 
----@param ... string The fields to share.
----@return nn.Module
-function Module:clone(...)
-  local copy = protocol.copy(self)
-  if select('#', ...) > 0 then
-    copy:share(self, ...)
-  end
-  return copy
-end
+Module.clone = require('nn.core.clone')
 
+---Converts the module's tensors to a class such as 'torch.FloatTensor', and returns the module.
+---With no argument, it gives the present class.
 ---@param name? string
 ---@param cache? table
 ---@return any
@@ -186,14 +251,19 @@ protocol.addConversions(Module)
 
 Module.flatten = require('nn.core.flatten')
 
+---Moves all parameters into one vector and all their gradients into another, and returns the two.
+---Optimisers work on these vectors.
 ---@return torch.Tensor parameters, torch.Tensor gradients
 function Module:getParameters()
-  local values, gradients = self:parameters()
+  local values, gradients = trainedIn(self)
   local flat, flatGradients = Module.flatten(values), Module.flatten(gradients)
   local aligned = flat:nElement() == flatGradients:nElement()
-  for i, value in ipairs(values or {}) do
-    local gradient = gradients and gradients[i]
-    aligned = aligned and gradient ~= nil and value:storageOffset() == gradient:storageOffset()
+  local shift = flatGradients:storageOffset() - flat:storageOffset()
+  for i, value in ipairs(values) do
+    local gradient = gradients[i]
+    aligned = aligned
+      and gradient ~= nil
+      and value:storageOffset() + shift == gradient:storageOffset()
   end
   if not aligned then
     local problem = 'getParameters: expected gradients that are shared as their parameters are, '
@@ -202,6 +272,7 @@ function Module:getParameters()
   return flat, flatGradients
 end
 
+---Calls a function on the module, and on every module inside it.
 ---@param visit fun(module: nn.Module)
 function Module:apply(visit)
   visit(self)
@@ -221,6 +292,7 @@ local function walk(module, container, visit)
   end
 end
 
+---Lists the module, and every module inside it.
 ---@return nn.Module[]
 function Module:listModules()
   local found = {}
@@ -230,6 +302,7 @@ function Module:listModules()
   return found
 end
 
+---Lists the modules of a class such as 'nn.Linear', and the container of each.
 ---@param name string
 ---@param container? nn.Module The container to report for this module itself.
 ---@return nn.Module[] modules, nn.Module[] containers
@@ -243,6 +316,7 @@ function Module:findModules(name, container)
   return found, containers
 end
 
+---Replaces each module by what a function returns for it, and gives the new top module.
 ---@param exchange fun(module: nn.Module): nn.Module
 ---@return nn.Module
 function Module:replace(exchange)
@@ -253,12 +327,14 @@ function Module:replace(exchange)
   return replacement
 end
 
+---Drops the outputs and buffers of past passes, which makes a saved model smaller.
 ---@return nn.Module
 function Module:clearState()
   buffers.release(self)
   return nn.utils.clear(self, 'output', 'gradInput')
 end
 
+---Writes the module's fields. `torch.save` calls it.
 ---@param file torch.File
 function Module:write(file)
   local fields = {}
@@ -268,6 +344,7 @@ function Module:write(file)
   file:writeObject(fields)
 end
 
+---Reads the module's fields. `torch.load` calls it.
 ---@param file torch.File
 ---@param _version? integer
 function Module:read(file, _version)

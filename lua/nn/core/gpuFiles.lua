@@ -1,5 +1,5 @@
 ---Models that were saved on a GPU, for a process that has neither cudnn nor cunn.
-local Reader = require('torch.file.Reader')
+local extend = require('torch.extend')
 local nn = require('nn.public')
 local torch = require('torch')
 
@@ -16,7 +16,7 @@ local gpuFiles = {
 local function substitute(name, target, adapt)
   local class = torch.getmetatable('nn.' .. (target or name))
   gpuFiles.layers[name] = { parent = target or name, adapt = adapt or function() end }
-  Reader.substitutes['cudnn.' .. name] = function()
+  extend.substitutes['cudnn.' .. name] = function()
     return {
       __factory = class.__factory,
       read = function(layer, file, version)
@@ -54,7 +54,7 @@ substitute('SpatialCrossEntropyCriterion', 'CrossEntropyCriterion')
 ---Scripts unwrap a model by this class name, so it is kept. It is defined only when a file needs
 ---it, and outside `nn`, so that it is in the way of nobody's own.
 ---@return torch.Class
-Reader.substitutes['nn.DataParallelTable'] = function()
+extend.substitutes['nn.DataParallelTable'] = function()
   ---@class nn.DataParallelTableWithoutGpus: nn.Container
   local Wrapper, Container = torch.class('nn.DataParallelTable', 'nn.Container', {})
   nn.Decorator.decorate(Wrapper)
@@ -81,7 +81,7 @@ end
 
 -- The wrapper's way of running its replicas, which is read and dropped.
 for _, name in ipairs({ 'Basic', 'Threads' }) do
-  Reader.substitutes['nn.DataParallelTable.' .. name] = function()
+  extend.substitutes['nn.DataParallelTable.' .. name] = function()
     return {
       __factory = function()
         return {}

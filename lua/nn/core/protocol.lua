@@ -1,19 +1,23 @@
 ---The methods that modules and criteria have in common.
-local Reader = require('torch.file.Reader')
 local buffers = require('nn.support.buffers')
 local expect = require('nn.support.expect')
+local extend = require('torch.extend')
 local nn = require('nn.public')
 local torch = require('torch')
-local types = require('torch.binding.types')
 
-local protocol = {}
+local protocol = {
+  ---The functions that a copy shares with its original, with a name for each.
+  ---@type table<function, string>
+  shared = setmetatable({}, { __mode = 'k' }),
+}
 
+---Converts the tensors to a class such as 'torch.FloatTensor', and returns the object.
 ---@param layer nn.Layer
 ---@param name string
 ---@param cache? table
 ---@return nn.Layer
 function protocol.convert(layer, name, cache)
-  expect.that(types.named(name), layer, 'type', name, 'a tensor class')
+  expect.that(extend.typeNamed(name), layer, 'type', name, 'a tensor class')
   cache = cache or {}
   -- Layers may refer to each other.
   if not cache[layer] then
@@ -27,13 +31,19 @@ function protocol.convert(layer, name, cache)
   return layer
 end
 
----@param layer nn.Layer
+---Makes a deep copy.
+---@param layer table
 ---@return any
 function protocol.copy(layer)
-  local file = torch.MemoryFile('rw'):binary()
-  file:writeObject(layer)
-  file:seek(1)
-  local copy = file:readObject()
+  local file, named = torch.MemoryFile('rw'):binary(), {}
+  extend.writeReferring('nn.Module:clone', file, layer, function(value)
+    local name = protocol.shared[value]
+    named[name or ''] = value
+    return name
+  end)
+  local copy = extend.readReferring('nn.Module:clone', file:seek(1), function(name)
+    return named[name]
+  end)
   file:close()
   return copy
 end
@@ -42,10 +52,10 @@ end
 ---@param layer nn.Layer
 ---@param file torch.File
 function protocol.read(layer, file)
-  Reader.of(file):fields(file, layer)
+  extend.readFields(file, layer)
   for key, value in pairs(layer) do
     if type(value) == 'string' and value:find('^torch%.Cuda%a*Tensor$') then
-      layer[key] = (Reader.classNamed(value) or {}).__typename or value
+      layer[key] = (extend.classToLoad(value) or {}).__typename or value
     end
   end
 end
@@ -54,6 +64,7 @@ end
 ---@param class torch.Class
 function protocol.addConversions(class)
   for key, name in pairs({ float = 'Float', double = 'Double', cuda = 'Cuda' }) do
+    ---Converts the tensors to the type that the method is named after, and returns the object.
     class[key] = function(self, ...)
       return self:type(('torch.%sTensor'):format(name), ...)
     end

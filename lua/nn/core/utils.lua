@@ -1,10 +1,8 @@
 ---nn.utils
-local check = require('torch.check')
-local classes = require('torch.binding.classes')
+local extend = require('torch.extend')
 local nested = require('nn.support.nested')
 local nn = require('nn.public')
 local torch = require('torch')
-local types = require('torch.binding.types')
 
 local utils = {}
 nn.utils = utils
@@ -33,15 +31,15 @@ end
 ---@param cache? table
 ---@return any
 function utils.recursiveType(value, name, cache)
-  local element = types.named(name)
-  check.that(element, 'nn.utils.recursiveType', 'type', 'a tensor class', name)
+  local element = extend.typeNamed(name)
+  extend.expect(element, 'nn.utils.recursiveType', 'type', 'a tensor class', name)
   cache = cache or {}
-  if types.ofTensor(value) and types.of(value) ~= element then
+  if extend.typeOf(value) and extend.typeOf(value) ~= element then
     cache[value] = cache[value] or convertTensor(value, element --[[@as any]], cache)
     return cache[value]
   elseif torch.isTypeOf(value, nn.Module) or torch.isTypeOf(value, nn.Criterion) then
     value:type(name, cache)
-  elseif type(value) == 'table' and not classes.nameOf(value) and cache[value] ~= name then
+  elseif type(value) == 'table' and not torch.typename(value) and cache[value] ~= name then
     cache[value] = name
     for key, item in pairs(value) do
       value[key] = utils.recursiveType(item, name, cache)
@@ -56,13 +54,14 @@ end
 ---@param value any
 local function checkNested(name, argument, value)
   if type(value) ~= 'table' then
-    return check.that(types.ofTensor(value), name, argument, 'tensors in nested tables', value)
+    return extend.expect(extend.typeOf(value), name, argument, 'tensors in nested tables', value)
   end
   for _, item in pairs(value) do
     checkNested(name, argument, item)
   end
 end
 
+---Gives a tensor, or tensors in nested tables, the structure and sizes of another.
 ---@param destination any
 ---@param source any
 ---@return any destination, any source
@@ -78,7 +77,7 @@ end
 function utils.recursiveCopy(destination, source)
   if type(source) ~= 'table' then
     checkNested('nn.utils.recursiveCopy', 'source', source)
-    return nested.copy(destination, source, types.ofTensor(destination)), source
+    return nested.copy(destination, source, extend.typeOf(destination)), source
   end
   destination = type(destination) == 'table' and destination or { destination }
   for key, item in pairs(source) do
@@ -87,6 +86,7 @@ function utils.recursiveCopy(destination, source)
   return destination, source
 end
 
+---Adds a multiple of one tensor to another, or does so throughout nested tables.
 ---@param destination any
 ---@param factor any Or the source, if there is no factor.
 ---@param source? any
@@ -100,9 +100,11 @@ function utils.recursiveAdd(destination, factor, source)
   if type(source) == 'table' and type(destination) ~= 'table' then
     destination = { destination }
   end
-  return nested.add(name, destination, source, check.number(name, 'factor', factor or 1)), source
+  return nested.add(name, destination, source, extend.check(name, 'factor: number', factor or 1)),
+    source
 end
 
+---Fills a tensor, or every tensor in nested tables.
 ---@param destination any
 ---@param value number
 ---@return any destination
@@ -119,33 +121,35 @@ end
 ---@return torch.Tensor view
 function utils.addSingletonDimension(...)
   local name, view, tensor, dim = 'nn.utils.addSingletonDimension', ...
-  if select('#', ...) < 3 and not types.ofTensor(tensor) then
+  if select('#', ...) < 3 and not extend.typeOf(tensor) then
     view, tensor, dim = nil, view, tensor
   end
-  check.that(types.ofTensor(tensor), name, 'tensor', 'a tensor', tensor)
+  extend.expect(extend.typeOf(tensor), name, 'tensor', 'a tensor', tensor)
   return torch.unsqueeze(view or tensor.new(), tensor, dim or 1)
 end
 
+---Views a tensor with other sizes, copying it first if it is not contiguous.
 ---@param result? torch.Tensor
 ---@param tensor torch.Tensor
 ---@param ... integer|torch.Storage
 ---@return torch.Tensor result
 function utils.contiguousView(result, tensor, ...)
-  check.that(types.ofTensor(tensor), 'nn.utils.contiguousView', 'tensor', 'a tensor', tensor)
+  extend.expect(extend.typeOf(tensor), 'nn.utils.contiguousView', 'tensor', 'a tensor', tensor)
   return torch.view(result or tensor.new(), tensor:contiguous(), ...)
 end
 
+---Empties the named fields of an object, and returns the object.
 ---@generic T: table
 ---@param object T
 ---@param ... string|string[]
 ---@return T
 function utils.clear(object, ...)
-  check.table('nn.utils.clear', 'object', object)
+  extend.check('nn.utils.clear', 'object: table', object)
   local keys = type((...)) == 'table' and (...) or { ... }
   for _, key in
     ipairs(keys --[[@as string[] ]])
   do
-    if types.ofTensor(object[key]) then
+    if extend.typeOf(object[key]) then
       object[key]:set()
     else
       object[key] = type(object[key]) == 'table' and {} or nil

@@ -3,8 +3,10 @@ local buffers = require('nn.support.buffers')
 local define = require('nn.support.define')
 local elementwise = require('nn.criteria.elementwise')
 local expect = require('nn.support.expect')
+local extend = require('torch.extend')
 local kernels = require('nn.support.kernels')
 local nn = require('nn.public')
+local readLabels = require('nn.support.readLabels')
 local shapes = require('nn.support.shapes')
 local torch = require('torch')
 
@@ -29,14 +31,20 @@ local function defineLikelihood(name, doc, takes, leastRank)
   local function labelsOf(self, input, target)
     local rank = expect.rank(self, input, leastRank, 4)
     expect.that(rank ~= 3, self, 'input', input, 'a sample or a batch')
-    return type(target) == 'number' and buffers.scratch(self, 'Double').label:resize(1):fill(target)
-      or target,
-      self.ignoreIndex or -100
+    local ignored = self.ignoreIndex or -100
+    if type(target) == 'number' then
+      target = buffers.scratch(self, 'Double').label:resize(1):fill(target)
+    elseif extend.typeOf(input).isRemote then
+      local labels, classes = buffers.scratch(self, 'Long').labels, input:size(math.min(rank, 2))
+      target = expect.later(self, labels, target, 'target', 1, classes, ignored) or target
+    end
+    return target, self.weights or nil, ignored
   end
 
   function class:updateOutput(input, target)
     local totals = buffers.scratch(self, 'Double').totals
     kernels.classLoss(self, totals, input, labelsOf(self, input, target))
+    totals = extend.typeOf(totals).isRemote and totals:double() or totals -- One wait reads both.
     local total, weight = totals[1], totals[2]
     self.output = self.sizeAverage and weight ~= 0 and total / weight or total
     buffers.own(self, 'output_tensor'):resize(1):fill(self.output)
@@ -45,27 +53,35 @@ local function defineLikelihood(name, doc, takes, leastRank)
   end
 
   function class:updateGradInput(input, target)
+    local result, labels, weights, ignored =
+      buffers.result(self, 'gradInput', input), labelsOf(self, input, target)
     return kernels.classLossGradient(
       self,
-      buffers.result(self, 'gradInput', input),
+      result,
       input,
-      labelsOf(self, input, target)
+      labels,
+      weights,
+      ignored,
+      self.sizeAverage
     )
   end
 end
 
-local WEIGHTED = 'weights: tensor?, sizeAverage: flag = true'
+local WEIGHTED = '[weights: AnyTensor], [sizeAverage: flag = true]'
 
 defineLikelihood(
   'ClassNLLCriterion',
-  'The mean of `-x[t]`, weighted by class, over the labels other than `ignoreIndex`. `forward` gives '
-    .. 'the sum of the weights second.',
-  WEIGHTED .. ', ignoreIndex: integer = -100',
+  'The negative log-likelihood, for the output of `nn.LogSoftMax`. It is the mean of '
+    .. '`-x[t]` over the class labels `t`, which count from 1. `weights` can give each class a '
+    .. 'weight, and labels equal to `ignoreIndex` are left out. `forward` returns the sum of the '
+    .. 'weights second.',
+  WEIGHTED .. ', [ignoreIndex: integer = -100]',
   1
 )
 defineLikelihood(
   'SpatialClassNLLCriterion',
-  'A ClassNLLCriterion at each position of a 4D batch.',
+  'The negative log-likelihood of each pixel. The input holds log-probabilities as `batch x '
+    .. 'classes x height x width`, and the target holds labels as `batch x height x width`.',
   WEIGHTED,
   4
 )
@@ -73,8 +89,11 @@ defineLikelihood(
 ---@class nn.CrossEntropyCriterion: nn.Criterion
 local CrossEntropy = define('CrossEntropyCriterion', {
   parent = 'Criterion',
-  doc = 'A LogSoftMax, `lsm`, and then a ClassNLLCriterion, `nll`. Dimensions of size 1 do not count.',
-  takes = '~weights: tensor?, ~sizeAverage: flag = true',
+  doc = 'The usual loss for classification. The input has a row of unnormalised scores for each '
+    .. 'sample, and the target has class labels counted from 1. `weights` can give each class a '
+    .. 'weight. It applies `nn.LogSoftMax` (the field `lsm`) and then `nn.ClassNLLCriterion` '
+    .. '(the field `nll`), and ignores extra dimensions of size 1.',
+  takes = '[local weights: AnyTensor], [local sizeAverage: flag = true]',
   init = function(self, weights, average)
     self.lsm, self.nll = nn.LogSoftMax(), nn.ClassNLLCriterion(weights, average)
     self.sizeAverage, self.oldSizeAverage = average, average
@@ -173,17 +192,17 @@ local function push(scratch, slopes, others, labels)
 end
 
 defineMargin('MultiMarginCriterion', {
-  doc = 'The mean over all classes of `weights[t] * max(0, margin - x[t] + x[i]) ^ p`, leaving out `t`. `p` is 1 or 2.',
-  takes = 'p: count = 1, weights: tensor?, margin: number = 1',
+  doc = 'A hinge loss for classification. For the label `t`, it sums `weights[t] * max(0, margin '
+    .. '- x[t] + x[i]) ^ p` over the other classes `i`, and divides by the number of scores. `p` '
+    .. 'is 1 or 2.',
+  takes = '[p: count = 1], [weights: AnyTensor], [margin: number = 1]',
   init = function(self, p)
     elementwise.averageByDefault(self)
     expect.that(p <= 2, self, 'p', p, '1 or 2')
   end,
 }, function(self, scores, target, slopes)
   local scratch, classes = buffers.scratch(self, scores), scores:size(2)
-  local labels = expect
-    .indices(self, buffers.scratch(self, 'Long').labels, target, classes, 'target')
-    :view(-1, 1)
+  local labels = readLabels(self, target, classes):view(-1, 1)
   expect.that(labels:size(1) == scores:size(1), self, 'target', target, '%d labels', scores:size(1))
   local terms = shortfalls(scratch, scores, labels, self.margin):scatter(2, labels, 0)
   if slopes then
@@ -199,20 +218,18 @@ defineMargin('MultiMarginCriterion', {
 end)
 
 defineMargin('MultiLabelMarginCriterion', {
-  doc = "The sum of `max(0, 1 - x[j] + x[i])` over labels j and other classes i, over the input's size. "
-    .. 'Each row of the target lists labels up to its first 0.',
+  doc = 'A hinge loss for samples that have several labels. It sums `max(0, 1 - x[j] + x[i])` '
+    .. 'over each label `j` and each other class `i`, and divides by the number of scores. The '
+    .. 'target has the sizes of the input, and each row lists labels up to its first 0.',
   init = elementwise.averageByDefault,
 }, function(self, scores, target, slopes)
   local scratch, classes = buffers.scratch(self, scores), scores:size(2)
-  local labels =
-    expect.indices(self, buffers.scratch(self, 'Long').labels, target, classes, 'target', 0)
+  local labels = readLabels(self, target, classes, 0)
   expect.that(labels:nElement() == scores:nElement(), self, 'target', target, "the input's sizes")
   labels = labels:viewAs(scores)
-  local listed =
-    torch.cumprod(scratch.listed, kernels.assign(self, scratch.flags, labels):sign(), 2)
+  local listed = torch.cumprod(scratch.listed, buffers.assign(scratch.flags, labels):sign(), 2)
   -- What is not listed marks a spare column, the first.
-  local marks =
-    kernels.assign(self, buffers.scratch(self, 'Long').marks, listed):cmul(labels):add(1)
+  local marks = buffers.assign(buffers.scratch(self, 'Long').marks, listed):cmul(labels):add(1)
   local unlisted = scratch.unlisted
     :resize(scores:size(1), classes + 1)
     :fill(1)

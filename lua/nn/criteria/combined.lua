@@ -5,6 +5,7 @@ local nested = require('nn.support.nested')
 local parameters = require('nn.support.parameters')
 local torch = require('torch')
 
+---Adds a criterion, with a weight of 1 by default.
 ---@param self nn.Criterion
 ---@param criterion nn.Criterion
 ---@param weight? number
@@ -30,7 +31,8 @@ end
 ---@class nn.MultiCriterion: nn.Criterion
 local Multi = define('MultiCriterion', {
   parent = 'Criterion',
-  doc = 'The weighted sum of criteria on one input and target. Has `add(criterion, weight = 1)`.',
+  doc = 'The weighted sum of several criteria, which all get the same input and target. '
+    .. '`add(criterion, [weight = 1])` adds one.',
   init = function(self)
     self.criterions, self.weights = {}, torch.DoubleStorage()
   end,
@@ -61,9 +63,10 @@ end
 ---@class nn.ParallelCriterion: nn.Criterion
 local Parallel = define('ParallelCriterion', {
   parent = 'Criterion',
-  doc = 'The weighted sum of criteria, each on its element of the input, and of the target unless '
-    .. '`repeatTarget`. Has `add(criterion, weight = 1)`.',
-  takes = 'repeatTarget: flag = false',
+  doc = 'The weighted sum of several criteria. The input and the target are tables, and criterion '
+    .. '`i` gets element `i` of each. With `repeatTarget`, every criterion gets the whole '
+    .. 'target. `add(criterion, [weight = 1])` adds one.',
+  takes = '[repeatTarget: flag = false]',
   init = function(self)
     self.criterions, self.weights, self.gradInput = {}, {}, {}
   end,
@@ -104,8 +107,9 @@ end
 ---@class nn.ModuleCriterion: nn.Criterion
 local Wrapping = define('ModuleCriterion', {
   parent = 'Criterion',
-  doc = 'A criterion whose input and target first pass through modules without parameters.',
-  takes = 'criterion: criterion, inputModule: module?, targetModule: module?, castTarget: flag = true',
+  doc = 'A criterion whose input first passes through `inputModule`, and whose target passes '
+    .. 'through `targetModule`. Their parameters are not trained.',
+  takes = 'criterion: criterion, [inputModule: module], [targetModule: module], [castTarget: flag = true]',
 })
 
 function Wrapping:updateOutput(input, target)

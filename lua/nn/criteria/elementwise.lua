@@ -1,13 +1,14 @@
 ---Losses that sum a formula of lib/core/layers.def over pairs of elements.
 local buffers = require('nn.support.buffers')
-local declare = require('torch.binding.declare')
 local define = require('nn.support.define')
 local expect = require('nn.support.expect')
-local kernels = require('nn.support.kernels')
+local extend = require('torch.extend')
+local formulas = require('nn.support.formulas')
+local readLabels = require('nn.support.readLabels')
 local shapes = require('nn.support.shapes')
 local torch = require('torch')
 
-declare.topic('Criteria')
+extend.topic('Criteria')
 
 ---@class nn.Loss: nn.Description
 ---@field formula string
@@ -39,16 +40,7 @@ local function loss(name, row)
     target =
       expect.like(self, row.target and row.target(self, target, input) or target, input, 'target')
     local share = self.sizeAverage and 1 / input:nElement() or 1
-    kernels.map(
-      self,
-      formula,
-      result,
-      input,
-      target,
-      nil,
-      share,
-      row.constant and row.constant(self)
-    )
+    formulas[formula](self, result, input, target, nil, share, row.constant and row.constant(self))
     if row.weighted and self.weights then
       local dim = math.min(2, input:dim())
       expect.size(self, input, dim, self.weights:nElement())
@@ -71,36 +63,41 @@ local function loss(name, row)
   return class
 end
 
-local AVERAGED = 'sizeAverage: flag = true'
+local AVERAGED = '[sizeAverage: flag = true]'
 
-loss(
-  'MSECriterion',
-  { formula = 'squared_loss', takes = AVERAGED, doc = 'The mean of `(x - t) ^ 2`.' }
-)
-loss(
-  'AbsCriterion',
-  { formula = 'absolute_loss', takes = AVERAGED, doc = 'The mean of `|x - t|`.' }
-)
-loss(
-  'DistKLDivCriterion',
-  { formula = 'divergence', doc = 'The mean of `t * (log(t) - x)`, where `t` is positive.' }
-)
-loss(
-  'SoftMarginCriterion',
-  { formula = 'soft_margin', doc = 'The mean of `log(1 + exp(-t * x))`.' }
-)
+loss('MSECriterion', {
+  formula = 'squared_loss',
+  takes = AVERAGED,
+  doc = 'The mean squared error: the mean of `(x - t) ^ 2`.',
+})
+loss('AbsCriterion', {
+  formula = 'absolute_loss',
+  takes = AVERAGED,
+  doc = 'The mean absolute error, or L1 loss: the mean of `|x - t|`.',
+})
+loss('DistKLDivCriterion', {
+  formula = 'divergence',
+  doc = 'The Kullback-Leibler divergence. The input holds log-probabilities and the target '
+    .. 'probabilities. It is the mean of `t * (log(t) - x)`, where a target of 0 adds nothing.',
+})
+loss('SoftMarginCriterion', {
+  formula = 'soft_margin',
+  doc = 'The logistic loss for targets of 1 and -1: the mean of `log(1 + exp(-t * x))`.',
+})
 
 loss('SmoothL1Criterion', {
   formula = 'smooth_loss',
   takes = AVERAGED,
-  doc = 'With `d = |x - t|`, the mean of `d ^ 2 / 2` below 1 and of `d - 1 / 2` above.',
+  doc = 'The Huber loss. With `d = |x - t|`, it is the mean of `d ^ 2 / 2` where `d` is below 1, '
+    .. 'and of `d - 1 / 2` elsewhere.',
 })
 
 loss('WeightedMSECriterion', {
   parent = 'MSECriterion',
   formula = 'squared_loss',
-  takes = 'weight: tensor',
-  doc = 'The mean of `(x - weight * t) ^ 2`, with the same weights for each sample.',
+  takes = 'weight: AnyTensor',
+  doc = 'The mean of `(x - weight * t) ^ 2`. The weights scale the target, and are the same for '
+    .. 'each sample.',
   init = function(self, weight)
     self.weight = weight:clone()
   end,
@@ -108,7 +105,7 @@ loss('WeightedMSECriterion', {
     local count = self.weight:nElement()
     local fits = expect.tensor(self, target, 'target'):nElement() % count == 0
     expect.that(fits, self, 'target', target, '%d elements in a sample', count)
-    local scaled = kernels.assign(self, buffers.scratch(self, self.weight).target, target)
+    local scaled = buffers.assign(buffers.scratch(self, self.weight).target, target)
     return scaled:view(-1, count):cmul(shapes.along(self.weight, 2, 2))
   end,
 })
@@ -117,7 +114,8 @@ loss('SpatialAutoCropMSECriterion', {
   parent = 'MSECriterion',
   formula = 'squared_loss',
   takes = AVERAGED,
-  doc = "An MSECriterion that crops the target's last two dimensions to the input's, around the centre.",
+  doc = 'The mean squared error against the centre of a larger target, which is cropped to the '
+    .. "input's height and width.",
   target = function(self, target, input)
     local rank = expect.rank(self, target, expect.rank(self, input, 2, math.huge), nil, 'target')
     for dim = rank - 1, rank do
@@ -142,8 +140,9 @@ local Simplex = loss('ClassSimplexCriterion', {
   parent = 'MSECriterion',
   formula = 'squared_loss',
   takes = 'nClasses: count',
-  doc = "An MSECriterion against the label's row of `simplex`: unit vectors at equal angles. Has "
-    .. '`getPredictions(x)` and `getTopPrediction(x)`.',
+  doc = 'The mean squared error against a fixed unit vector for each class. These vectors are the '
+    .. 'rows of the field `simplex`, and have equal angles between them. `getPredictions(x)` '
+    .. 'gives a score for each class, and `getTopPrediction(x)` the best labels.',
   init = function(self, count)
     expect.that(count > 1, self, 'nClasses', count, '2 or more')
     self.simplex = torch.zeros(count, count)
@@ -156,18 +155,19 @@ local Simplex = loss('ClassSimplexCriterion', {
     end
   end,
   target = function(self, target)
-    local labels =
-      expect.indices(self, buffers.scratch(self, 'Long').labels, target, self.nClasses, 'target')
+    local labels = readLabels(self, target, self.nClasses)
     return buffers.scratch(self, self.simplex).target:index(self.simplex, 1, labels:view(-1))
   end,
 })
 
+---Gives a score for each class, for each row of the input.
 ---@param input torch.Tensor
 ---@return torch.Tensor
 function Simplex:getPredictions(input)
   return torch.mm(shapes.rows(self, input, self.nClasses), self.simplex:t())
 end
 
+---Gives the best class for each row of the input.
 ---@param input torch.Tensor
 ---@return torch.Tensor
 function Simplex:getTopPrediction(input)
@@ -177,8 +177,9 @@ end
 loss('BCECriterion', {
   formula = 'entropy_loss',
   weighted = true,
-  takes = 'weights: tensor?, ' .. AVERAGED,
-  doc = 'The mean of `-(t * log(x) + (1 - t) * log(1 - x))`, for `x` from 0 to 1, with a weight for each column.',
+  takes = '[weights: AnyTensor], ' .. AVERAGED,
+  doc = 'The binary cross-entropy of probabilities from 0 to 1: the mean of `-(t * log(x) + (1 - '
+    .. 't) * log(1 - x))`. `weights` can give each column a weight.',
   constant = function()
     return 1e-12
   end,
@@ -198,8 +199,9 @@ loss('BCECriterion', {
 loss('MultiLabelSoftMarginCriterion', {
   formula = 'logit_loss',
   weighted = true,
-  takes = 'weights: tensor?, ' .. AVERAGED,
-  doc = 'The BCECriterion of `sigmoid(x)`.',
+  takes = '[weights: AnyTensor], ' .. AVERAGED,
+  doc = 'The binary cross-entropy of `sigmoid(x)`. It is more accurate than a Sigmoid layer '
+    .. 'followed by `nn.BCECriterion`. `weights` can give each column a weight.',
 })
 
 ---@param self nn.Criterion
@@ -217,21 +219,22 @@ local function signsFor(self, target, input)
   if type(target) == 'number' then
     return signs:resizeAs(input):fill(target)
   end
-  return kernels.assign(self, signs, expect.tensor(self, target, 'target'))
+  return buffers.assign(signs, expect.tensor(self, target, 'target'))
 end
 
 loss('MarginCriterion', {
   formula = 'margin_loss',
-  takes = 'margin: number = 1',
-  doc = 'The mean of `max(0, margin - t * x)`.',
+  takes = '[margin: number = 1]',
+  doc = 'The hinge loss for targets of 1 and -1: the mean of `max(0, margin - t * x)`.',
   constant = marginOf,
   target = signsFor,
 })
 
 loss('HingeEmbeddingCriterion', {
   formula = 'hinge_loss',
-  takes = 'margin: number = 1',
-  doc = 'The mean of `x` where `t` is 1, and of `max(0, margin - x)` where it is -1.',
+  takes = '[margin: number = 1]',
+  doc = 'A loss for distances between pairs. It is the mean of `x` where the target is 1 (a '
+    .. 'similar pair), and of `max(0, margin - x)` where it is -1.',
   constant = marginOf,
   target = signsFor,
 })

@@ -3,7 +3,7 @@ local buffers = require('nn.support.buffers')
 local define = require('nn.support.define')
 local elementwise = require('nn.criteria.elementwise')
 local expect = require('nn.support.expect')
-local kernels = require('nn.support.kernels')
+local formulas = require('nn.support.formulas')
 local nn = require('nn.public')
 local torch = require('torch')
 
@@ -36,7 +36,7 @@ local function pairLoss(name, row)
     end
     local share = self.sizeAverage and 1 / compared:nElement() or 1
     local terms = buffers.scratch(self, compared).terms
-    return kernels.map(self, formula, terms, compared, signs, nil, share * slope, margin),
+    return formulas[formula](self, terms, compared, signs, nil, share * slope, margin),
       share,
       helper
   end
@@ -55,8 +55,9 @@ local function pairLoss(name, row)
 end
 
 pairLoss('L1HingeEmbeddingCriterion', {
-  doc = 'A HingeEmbeddingCriterion on the L1 distance of two vectors.',
-  takes = 'margin: number = 1',
+  doc = 'A loss for a table of two vectors. With `d` as their L1 distance, it is `d` if the '
+    .. 'target is 1, and `max(0, margin - d)` if it is -1.',
+  takes = '[margin: number = 1]',
   formula = 'hinge_loss',
   compare = function()
     return nn.PairwiseDistance(1)
@@ -64,8 +65,9 @@ pairLoss('L1HingeEmbeddingCriterion', {
 })
 
 pairLoss('CosineEmbeddingCriterion', {
-  doc = 'The mean of `1 - cosine` where `t` is 1, and of `max(0, cosine - margin)` where it is -1.',
-  takes = 'margin: number = 0',
+  doc = 'A loss for a table of two vectors, or of two batches. It is the mean of `1 - cosine` '
+    .. 'where the target is 1, and of `max(0, cosine - margin)` where it is -1.',
+  takes = '[margin: number = 0]',
   formula = 'hinge_loss',
   compare = nn.CosineDistance.new,
   shape = function(self, cosines)
@@ -74,15 +76,17 @@ pairLoss('CosineEmbeddingCriterion', {
 })
 
 pairLoss('MarginRankingCriterion', {
-  doc = 'The mean of `max(0, margin - t * (a - b))`.',
-  takes = 'margin: number = 1',
+  doc = 'A ranking loss for a table `{a, b}` of scores: the mean of `max(0, margin - t * (a - '
+    .. 'b))`. A target of 1 says that `a` should be the higher, and -1 that `b` should.',
+  takes = '[margin: number = 1]',
   formula = 'margin_loss',
   compare = nn.CSubTable.new,
 })
 
 pairLoss('DistanceRatioCriterion', {
-  doc = 'The mean of `a + log(exp(-a) + exp(-b))`. It takes no target.',
-  takes = 'sizeAverage: flag = true',
+  doc = 'A triplet loss for a table `{a, b}` of distances, to a similar and to a dissimilar '
+    .. 'sample. It is the mean of `a + log(exp(-a) + exp(-b))`, and takes no target.',
+  takes = '[sizeAverage: flag = true]',
   formula = 'soft_margin',
   compare = nn.CSubTable.new,
 })

@@ -2,17 +2,18 @@
 local buffers = require('nn.support.buffers')
 local define = require('nn.support.define')
 local expect = require('nn.support.expect')
-local kernels = require('nn.support.kernels')
 local parameters = require('nn.support.parameters')
 local shapes = require('nn.support.shapes')
 local torch = require('torch')
 
 ---@class nn.LookupTable: nn.Module
 local LookupTable, Module = define('LookupTable', {
-  doc = 'The rows of the weight that a vector or matrix of indices names. The row `paddingValue` gets '
-    .. 'no gradient, and rows that are read are held to `maxNorm`. Has `setPadding`, `setMaxNorm`, '
-    .. '`setNormType`, `scaleGradByFreq()` and `accUpdateOnly()`.',
-  takes = '~nIndex: count, ~nOutput: count, paddingValue: integer = 0, maxNorm: number?, normType: number?',
+  doc = 'An embedding. For a vector or matrix of indices from 1, it returns those rows of its '
+    .. '`nIndex x nOutput` weight. The row `paddingValue` gets no gradient. With `maxNorm`, each '
+    .. 'row that is read is first scaled down to that norm. `setPadding`, `setMaxNorm` and '
+    .. '`setNormType` change the settings. `scaleGradByFreq()` divides each gradient by how '
+    .. 'often its index occurs, and `accUpdateOnly()` drops `gradWeight`.',
+  takes = 'local nIndex: count, local nOutput: count, [paddingValue: integer = 0], [maxNorm: number], [normType: number]',
   version = 4,
   clears = { '_count', '_input', '_gradOutput' },
   init = function(self, nIndex, nOutput)
@@ -28,18 +29,21 @@ for method, key in pairs({
   setMaxNorm = 'maxNorm',
   setNormType = 'normType',
 }) do
+  ---Sets the option that the method is named after, and returns the layer.
   LookupTable[method] = function(self, value)
     self[key] = expect.that(value == nil or type(value) == 'number', self, key, value, 'a number')
     return self
   end
 end
 
+---Divides each row's gradient by how often its index occurs in the batch.
 ---@return nn.LookupTable
 function LookupTable:scaleGradByFreq()
   self.shouldScaleGradByFreq = true
   return self
 end
 
+---Drops `gradWeight` to save memory. The layer is then trained with `backwardUpdate`.
 ---@return nn.LookupTable
 function LookupTable:accUpdateOnly()
   self.gradWeight, self.accUpdate = nil, true
@@ -65,7 +69,10 @@ function LookupTable:updateOutput(input)
   local indices, width = indicesOf(self, input)
   local output = buffers.like(self, 'output', self.weight):index(self.weight, 1, indices)
   if self.maxNorm then
-    self.weight:indexCopy(1, indices, output:renorm(self.normType or 2, 1, self.maxNorm))
+    output:renorm(self.normType or 2, 1, self.maxNorm)
+    if not self.frozen then
+      self.weight:indexCopy(1, indices, output)
+    end
   end
   return input:dim() == 1 and output
     or torch.view(output, output, input:size(1), input:size(2), width)
@@ -96,7 +103,8 @@ end
 
 ---@class nn.OneHot: nn.Module
 local OneHot = define('OneHot', {
-  doc = 'Adds a last dimension, with a 1 at each index. The input is a tensor of any type, or a number.',
+  doc = 'Turns each index into a vector of `outputSize` zeros with a 1 at that index, along a new '
+    .. 'last dimension. The input is a tensor of any type, or a number.',
   takes = 'outputSize: count',
 })
 
@@ -114,5 +122,5 @@ function OneHot:updateGradInput(input)
   if type(input) == 'number' then
     return 0
   end
-  return kernels.resize(self, buffers.own(self, 'gradInput'), expect.tensor(self, input)):zero()
+  return buffers.own(self, 'gradInput'):resizeAs(expect.tensor(self, input)):zero()
 end

@@ -1,14 +1,15 @@
 ---Element-wise layers. Each names a formula of lib/core/layers.def, and one for its gradient.
 local buffers = require('nn.support.buffers')
-local declare = require('torch.binding.declare')
 local define = require('nn.support.define')
 local expect = require('nn.support.expect')
-local kernels = require('nn.support.kernels')
+local extend = require('torch.extend')
+local formulas = require('nn.support.formulas')
+local inPlace = require('nn.support.inPlace')
 local nn = require('nn.public')
 local shapes = require('nn.support.shapes')
 local torch = require('torch')
 
-declare.topic('Element-wise layers')
+extend.topic('Element-wise layers')
 
 ---@class nn.Activation: nn.Description
 ---@field [1] string The formula.
@@ -25,24 +26,31 @@ local function none() end
 local function activation(name, row)
   local class = define(name, row)
   local formula, gradient, numbers = row[1], row[2], row.numbers or none
-  local mayOverwrite = (row.takes or ''):find('inplace')
+  if not rawget(formulas, formula) then
+    formulas.declareActivation(formula, gradient, row.fromOutput)
+  end
 
   function class:updateOutput(input)
-    local output = buffers.result(self, 'output', input)
-    if mayOverwrite and self.inplace then
-      output:set(input)
+    local output, overwrites = inPlace.result(self, 'output', input)
+    formulas[formula](self, output, input, nil, nil, numbers(self))
+    if row.fromOutput then
+      inPlace.keepOutput(self, output)
+    elseif overwrites then
+      local rectifies = formula == 'leaky' or formula == 'threshold' and self.threshold == 0
+      inPlace.hold(output, rectifies and inPlace.SIGNS or inPlace.VALUES)
     end
-    return kernels.map(self, formula, output, input, nil, nil, numbers(self))
+    return output
   end
 
   function class:updateGradInput(input, gradOutput)
-    local result = buffers.result(self, 'gradInput', input)
-    gradOutput = expect.like(self, gradOutput, input)
-    if mayOverwrite and self.inplace then
-      result:set(gradOutput)
-    end
+    gradOutput = expect.like(self, gradOutput, expect.tensor(self, input))
+    local result = inPlace.result(self, 'gradInput', gradOutput)
     local known = row.fromOutput and expect.like(self, self.output, input, 'output') or input
-    return kernels.map(self, gradient, result, gradOutput, known, nil, numbers(self))
+    if row.fromOutput and inPlace.isSpoilt(self, input) then
+      known =
+        formulas[formula](self, buffers.scratch(self, input).again, input, nil, nil, numbers(self))
+    end
+    return formulas[gradient](self, result, gradOutput, known, nil, numbers(self))
   end
 
   if row.text then
@@ -62,6 +70,7 @@ local function fields(first, second)
   end
 end
 
+---Raises if the settings do not allow working in place.
 ---@param self nn.Module
 local function checkThreshold(self)
   local holds = not self.inplace or self.val <= self.threshold
@@ -72,8 +81,8 @@ end
 local Threshold = activation('Threshold', {
   'threshold',
   'threshold_gradient',
-  doc = '`x` where it is above the threshold, and `val` elsewhere.',
-  takes = 'threshold: number = 1e-6, val: number = 0, inplace: flag = false',
+  doc = 'Gives `x` where it is above `threshold`, and `val` elsewhere.',
+  takes = '[threshold: number = 1e-6], [val: number = 0], [inplace: flag = false]',
   init = checkThreshold,
   numbers = function(self)
     checkThreshold(self)
@@ -89,8 +98,8 @@ end
 
 define('ReLU', {
   parent = 'Threshold',
-  doc = '`max(x, 0)`. NaN passes through.',
-  takes = 'inplace: flag = false',
+  doc = 'The rectified linear unit, `max(x, 0)`. NaN passes through.',
+  takes = '[inplace: flag = false]',
   init = atZero,
   restore = function(self)
     -- cudnn's had neither field, and Threshold's default has been filled in.
@@ -101,8 +110,8 @@ define('ReLU', {
 activation('LeakyReLU', {
   'leaky',
   'leaky_gradient',
-  doc = '`x` where it is positive, and `negval * x` elsewhere.',
-  takes = 'negval: number = 0.01, inplace: flag = false',
+  doc = 'Gives `x` where it is positive, and `negval * x` elsewhere.',
+  takes = '[negval: number = 0.01], [inplace: flag = false]',
   numbers = fields('negval'),
   text = '(%g)',
   init = function(self)
@@ -114,8 +123,9 @@ activation('ELU', {
   'elu',
   'elu_gradient',
   fromOutput = true,
-  doc = '`x` where it is positive, and `alpha * (exp(x) - 1)` elsewhere.',
-  takes = 'alpha: number = 1, inplace: flag = false',
+  doc = 'The exponential linear unit: `x` where it is positive, and `alpha * (exp(x) - 1)` '
+    .. 'elsewhere.',
+  takes = '[alpha: number = 1], [inplace: flag = false]',
   numbers = fields('alpha'),
   text = ' (alpha:%f)',
 })
@@ -128,15 +138,15 @@ end
 activation('HardTanh', {
   'clamp',
   'clamp_gradient',
-  doc = 'Holds `x` between two bounds.',
-  takes = 'min_val: number = -1, max_val: number = 1, inplace: flag = false',
+  doc = 'Clamps each element between `min_val` and `max_val`, which are -1 and 1 by default.',
+  takes = '[min_val: number = -1], [max_val: number = 1], [inplace: flag = false]',
   numbers = fields('min_val', 'max_val'),
   init = checkBounds,
 })
 
 define('Clamp', {
   parent = 'HardTanh',
-  doc = 'The same as HardTanh.',
+  doc = 'Clamps each element between `min_val` and `max_val`.',
   takes = 'min_val: number, max_val: number',
   init = checkBounds,
 })
@@ -144,22 +154,22 @@ define('Clamp', {
 activation('ReLU6', {
   'clamp',
   'clamp_gradient',
-  doc = 'Holds `x` between 0 and 6.',
-  takes = 'inplace: flag = false',
+  doc = 'Clamps each element between 0 and 6.',
+  takes = '[inplace: flag = false]',
   numbers = function()
     return 0, 6
   end,
 })
 
 for kind, doc in pairs({
-  Hard = 'and `x` elsewhere',
-  Soft = 'and elsewhere `x` moved that far towards 0',
+  Hard = 'and `x` itself elsewhere',
+  Soft = 'and moves the other elements towards 0 by `lambda`',
 }) do
   activation(kind .. 'Shrink', {
     kind:lower() .. '_shrink',
     'shrink_gradient',
-    doc = ('0 within `lambda` of 0, %s.'):format(doc),
-    takes = 'lambda: number = 0.5',
+    doc = ('Gives 0 where `|x|` is at most `lambda`, %s.'):format(doc),
+    takes = '[lambda: number = 0.5]',
     numbers = fields('lambda'),
   })
 end
@@ -167,8 +177,9 @@ end
 activation('SoftPlus', {
   'soft_plus',
   'soft_plus_gradient',
-  doc = '`log(1 + exp(beta * x)) / beta`, or `x` where `beta * x` is above the field `threshold`.',
-  takes = 'beta: number = 1',
+  doc = 'A smooth rectifier, `log(1 + exp(beta * x)) / beta`. It gives `x` itself where `beta * '
+    .. 'x` is above the field `threshold`, which is 20.',
+  takes = '[beta: number = 1]',
   numbers = function(self)
     return self.beta, self.threshold or 20
   end,
@@ -180,7 +191,8 @@ activation('SoftPlus', {
 activation('Power', {
   'power_number',
   'power_gradient',
-  doc = '`x ^ pow`.',
+  doc = 'Raises each element to the power `pow`. For a power below 1, the gradient at 0 is taken '
+    .. 'to be 0.',
   takes = 'pow: number',
   numbers = fields('pow'),
 })
@@ -188,7 +200,7 @@ activation('Power', {
 activation('Square', {
   'power_number',
   'power_gradient',
-  doc = '`x ^ 2`.',
+  doc = 'Squares each element.',
   numbers = function()
     return 2
   end,
@@ -197,7 +209,7 @@ activation('Square', {
 activation('TanhShrink', {
   'tanh_shrink',
   'tanh_shrink_gradient',
-  doc = '`x - tanh(x)`.',
+  doc = 'Gives `x - tanh(x)` for each element.',
   init = function(self)
     self.tanh = nn.Tanh()
   end,
@@ -207,24 +219,45 @@ activation('Sqrt', {
   'sqrt',
   'sqrt_gradient',
   fromOutput = true,
-  doc = 'The square root, with a slope of 0 at 0.',
-  takes = 'eps: number = 0',
+  doc = 'The square root of each element. The gradient at 0 is taken to be 0, and `eps` is not '
+    .. 'used.',
+  takes = '[eps: number = 0]',
 })
-activation('Tanh', { 'tanh', 'tanh_gradient', fromOutput = true, doc = '`tanh(x)`.' })
 activation(
-  'Sigmoid',
-  { 'sigmoid', 'sigmoid_gradient', fromOutput = true, doc = '`1 / (1 + exp(-x))`.' }
+  'Tanh',
+  { 'tanh', 'tanh_gradient', fromOutput = true, doc = 'The hyperbolic tangent of each element.' }
 )
-activation('LogSigmoid', { 'log_sigmoid', 'log_sigmoid_gradient', doc = '`-log(1 + exp(-x))`.' })
-activation('SoftSign', { 'soft_sign', 'soft_sign_gradient', doc = '`x / (1 + |x|)`.' })
-activation('Abs', { 'abs', 'abs_gradient', doc = '`|x|`, with a slope of 1 at 0.' })
-activation('Exp', { 'exp', 'multiply', fromOutput = true, doc = '`exp(x)`.' })
-activation('Log', { 'log', 'divide', doc = '`log(x)`.' })
+activation('Sigmoid', {
+  'sigmoid',
+  'sigmoid_gradient',
+  fromOutput = true,
+  doc = 'The logistic function of each element, `1 / (1 + exp(-x))`.',
+})
+activation('LogSigmoid', {
+  'log_sigmoid',
+  'log_sigmoid_gradient',
+  doc = 'The logarithm of the sigmoid of each element, `-log(1 + exp(-x))`.',
+})
+activation(
+  'SoftSign',
+  { 'soft_sign', 'soft_sign_gradient', doc = 'Gives `x / (1 + |x|)` for each element.' }
+)
+activation('Abs', {
+  'abs',
+  'abs_gradient',
+  doc = 'The absolute value of each element. The gradient at 0 is taken to be 1.',
+})
+activation(
+  'Exp',
+  { 'exp', 'multiply', fromOutput = true, doc = 'The exponential of each element.' }
+)
+activation('Log', { 'log', 'divide', doc = 'The natural logarithm of each element.' })
 
 ---@class nn.GatedLinearUnit: nn.Module
 local GatedLinearUnit = define('GatedLinearUnit', {
-  doc = 'The first half of a dimension, by default the last, times the sigmoid of the second half.',
-  takes = 'dim: integer?',
+  doc = 'Splits the input in half along `dim`, by default the last dimension, and multiplies the '
+    .. 'first half by the sigmoid of the second.',
+  takes = '[dim: integer]',
 })
 
 ---@param self nn.GatedLinearUnit
@@ -238,7 +271,7 @@ local function halves(self, tensor)
 end
 
 function GatedLinearUnit:updateOutput(input)
-  return kernels.map(self, 'gated', buffers.result(self, 'output', input), halves(self, input))
+  return formulas.gated(self, buffers.result(self, 'output', input), halves(self, input))
 end
 
 function GatedLinearUnit:updateGradInput(input, gradOutput)
@@ -246,16 +279,17 @@ function GatedLinearUnit:updateGradInput(input, gradOutput)
   local values, gates = halves(self, input)
   local forValues, forGates = halves(self, result)
   gradOutput = expect.like(self, gradOutput, values)
-  kernels.map(self, 'gated', forValues, gradOutput, gates)
-  kernels.map(self, 'gate_gradient', forGates, gradOutput, values, gates)
+  formulas.gated(self, forValues, gradOutput, gates)
+  formulas.gate_gradient(self, forGates, gradOutput, values, gates)
   return result
 end
 
 ---@class nn.CReLU: nn.Module
 local CReLU, Sequential = define('CReLU', {
   parent = 'Sequential',
-  doc = 'The ReLU of `x` and of `-x`, joined along the first dimension of a sample.',
-  takes = 'nInputDims: count, inplace: flag = false',
+  doc = 'Concatenates `max(x, 0)` and `max(-x, 0)` along the first dimension of a sample, which '
+    .. 'has `nInputDims` dimensions.',
+  takes = 'nInputDims: count, [inplace: flag = false]',
   init = function(self, _, inplace)
     self:add(nn.ConcatTable():add(nn.Identity()):add(nn.MulConstant(-1)))
     self:add(nn.JoinTable(2)):add(nn.ReLU(inplace))

@@ -2,7 +2,6 @@
 local buffers = require('nn.support.buffers')
 local define = require('nn.support.define')
 local expect = require('nn.support.expect')
-local kernels = require('nn.support.kernels')
 local parameters = require('nn.support.parameters')
 local shapes = require('nn.support.shapes')
 local torch = require('torch')
@@ -61,7 +60,7 @@ local function defineAdding(name, description, fanIn)
   function class:updateGradInput(input, gradOutput)
     if self.gradInput then
       local result = buffers.result(self, 'gradInput', input)
-      return kernels.assign(self, result, expect.like(self, gradOutput, input))
+      return buffers.assign(result, expect.like(self, gradOutput, input))
     end
   end
 
@@ -119,8 +118,9 @@ local function sized(key)
 end
 
 defineAdding('Add', {
-  doc = 'Adds a bias to each sample, or one number to every element if `scalar`.',
-  takes = '~inputSize: any?, scalar: flag = false',
+  doc = 'Adds a learned bias of `inputSize` elements to each sample. With `scalar`, it adds one '
+    .. 'learned number to every element.',
+  takes = '[local inputSize: number|LongStorage], [scalar: flag = false]',
   init = function(self, inputSize, scalar)
     parameters.create(self, 'bias', shapes.given(self, scalar and 1 or inputSize))
     self:reset()
@@ -130,20 +130,23 @@ defineAdding('Add', {
 end)
 
 defineAdding('CAdd', {
-  doc = 'Adds a bias of these sizes: to the whole input, along its dimensions of 1, or to each sample.',
-  takes = '...sizes',
+  doc = 'Adds a learned bias of the given sizes. The bias is repeated along its dimensions of '
+    .. 'size 1, or for each sample of a batch.',
+  takes = 'local sizes: LongStorage|integer...',
   init = sized('bias'),
 }, torch.numel)
 
 defineScaling('Mul', {
-  doc = 'Multiplies by one learned number.',
+  doc = 'Multiplies every element by one learned number.',
   init = function(self)
     parameters.create(self, 'weight', 1)
     self:reset()
   end,
 })
 
-defineScaling(
-  'CMul',
-  { doc = 'Multiplies as CAdd adds.', takes = '...sizes', init = sized('weight') }
-)
+defineScaling('CMul', {
+  doc = 'Multiplies element by element by a learned weight of the given sizes. The weight is '
+    .. 'repeated along its dimensions of size 1, or for each sample of a batch.',
+  takes = 'local sizes: LongStorage|integer...',
+  init = sized('weight'),
+})

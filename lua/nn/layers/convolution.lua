@@ -1,15 +1,15 @@
 ---Convolutions in one, two and three dimensions. They are correlations: no filter is flipped.
 local Windows = require('nn.support.Windows')
 local buffers = require('nn.support.buffers')
-local declare = require('torch.binding.declare')
 local define = require('nn.support.define')
 local expect = require('nn.support.expect')
+local extend = require('torch.extend')
 local kernels = require('nn.support.kernels')
-local nested = require('nn.support.nested')
 local parameters = require('nn.support.parameters')
+local shapes = require('nn.support.shapes')
 local torch = require('torch')
 
-declare.topic('Convolution')
+extend.topic('Convolution')
 
 local TEMPORAL, SPATIAL, VOLUMETRIC = Windows.TEMPORAL, Windows.SPATIAL, Windows.VOLUMETRIC
 
@@ -113,23 +113,16 @@ local function addPasses(class, row)
   local function convolve(self, result, source, bias, windows, backwards)
     local weight = filters(self, expect.tensor(self, self.weight, 'weight'))
     if not (row.planesLast and row.planesLast(self)) then
-      return kernels.convolve(self, result, source, weight, bias, windows, backwards)
+      return windows:convolve(result, source, weight, bias, backwards)
     end
-    local work = kernels.convolve(
-      self,
-      buffers.scratch(self, result).work,
-      source,
-      weight,
-      bias,
-      windows,
-      backwards
-    )
-    return kernels.assign(self, result, planesFirst(self, work))
+    local work =
+      windows:convolve(buffers.scratch(self, result).work, source, weight, bias, backwards)
+    return buffers.assign(result, planesFirst(self, work))
   end
 
   function class:updateOutput(input)
     local source, windows = prepare(self, input)
-    local bias = self.bias and biases(self, expect.tensor(self, self.bias, 'bias'))
+    local bias = self.bias and biases(self, expect.tensor(self, self.bias, 'bias')) or nil
     return convolve(self, buffers.result(self, 'output', source), source, bias, windows, transposed)
   end
 
@@ -140,8 +133,11 @@ local function addPasses(class, row)
     local source, windows, outputs = prepare(self, input)
     local gradient, result = gradientOf(self, source, windows, outputs, gradOutput), nil
     if type(input) == 'table' then
-      self.gradInput = nested.zeros(self.gradInput, input)
-      result = self.gradInput[1]
+      local results = buffers.list(self, 'gradInput', 2)
+      -- Only the sizes of the second entry count, so its gradient is one zero, repeated.
+      local zero = buffers.scratch(self, source).zero:resize(1):zero()
+      result = buffers.like(results, 1, source)
+      buffers.like(results, 2, source):set(zero:expand(unpack(shapes.sizesOf(input[2]))))
     end
     convolve(
       self,
@@ -158,8 +154,7 @@ local function addPasses(class, row)
     local source, windows, outputs = prepare(self, input)
     local gradient = gradientOf(self, source, windows, outputs, gradOutput)
     local total = filters(self, buffers.gradient(self, 'gradWeight', self.weight))
-    local wide, narrow = transposed and gradient or source, transposed and source or gradient
-    kernels.convolutionWeightGradient(self, total, scale or 1, wide, narrow, windows)
+    windows:addWeightGradient(total, scale, source, gradient, transposed)
     if self.bias then
       total = biases(self, buffers.gradient(self, 'gradBias', self.bias))
       kernels.addSliceSums(self, total, scale or 1, gradient, windows.first - 1)
@@ -255,13 +250,16 @@ local function splitPadding(self)
 end
 
 local PLANES = 'nInputPlane: count, nOutputPlane: count, '
-local SLIDING = PLANES .. 'kW: count, kH: count, dW: count = 1, dH: count = 1, padW: whole = 0, '
+local SLIDING = PLANES
+  .. 'kW: count, kH: count, [dW: count = 1], [dH: count = 1], [padW: whole = 0], '
 local SLIDING_3D = PLANES
-  .. 'kT: count, kW: count, kH: count, dT: count = 1, dW: count = 1, dH: count = 1, padT: whole = 0, '
+  .. 'kT: count, kW: count, kH: count, [dT: count = 1], [dW: count = 1], [dH: count = 1], [padT: whole = 0], '
 
 convolution('SpatialConvolution', {
-  doc = 'Correlates [batch x] planes x height x width with a bank of filters. Has `noBias()`.',
-  takes = SLIDING .. 'padH: whole = padW',
+  doc = 'A 2D convolution of an input of `[batch x] channels x height x width`. The filters are '
+    .. '`kW` wide and `kH` high, the strides are `dW` and `dH`, and `padW` and `padH` zeros are '
+    .. 'added on each side. `noBias()` removes the bias.',
+  takes = SLIDING .. '[padH: whole = padW]',
   axes = SPATIAL,
   weightSizes = bank,
   restore = function(self)
@@ -276,8 +274,9 @@ convolution('SpatialConvolution', {
 })
 
 convolution('SpatialConvolutionMM', {
-  doc = 'A SpatialConvolution whose weight is a matrix.',
-  takes = SLIDING .. 'padH: whole = padW',
+  doc = 'A 2D convolution like `nn.SpatialConvolution`, whose weight is stored as a matrix with a '
+    .. 'row for each output channel.',
+  takes = SLIDING .. '[padH: whole = padW]',
   axes = SPATIAL,
   weightSizes = flatBank,
   restore = splitPadding,
@@ -285,24 +284,26 @@ convolution('SpatialConvolutionMM', {
 
 convolution('SpatialDilatedConvolution', {
   parent = 'SpatialConvolution',
-  doc = 'A SpatialConvolution whose filters read elements a dilation apart.',
-  takes = SLIDING .. 'padH: whole = padW, dilationW: count = 1, dilationH: count = 1',
+  doc = 'A 2D convolution whose filters read elements that are `dilationW` and `dilationH` apart.',
+  takes = SLIDING .. '[padH: whole = padW], [dilationW: count = 1], [dilationH: count = 1]',
   axes = SPATIAL,
   weightSizes = bank,
 })
 
 convolution('SpatialFullConvolution', {
-  doc = 'The transpose of a convolution: each size becomes `(size - 1) * d - 2 * pad + k + adj`. Given '
-    .. '`{input, model}`, it takes `adj` from the sizes of the model.',
-  takes = SLIDING .. 'padH: whole = 0, adjW: whole = 0, adjH: whole = 0',
+  doc = 'A transposed 2D convolution, which enlarges its input. Each size becomes `(size - 1) * d '
+    .. '- 2 * pad + k + adj`. If the input is a table `{input, model}`, `adjW` and `adjH` are '
+    .. 'chosen to match the height and width of the tensor `model`.',
+  takes = SLIDING .. '[padH: whole = 0], [adjW: whole = 0], [adjH: whole = 0]',
   axes = SPATIAL,
   transposed = true,
   weightSizes = transposedBank,
 })
 
 convolution('SpatialDepthWiseConvolution', {
-  doc = 'Correlates each input plane with `nOutputPlane` filters of its own.',
-  takes = SLIDING .. 'padH: whole = padW',
+  doc = 'A depthwise 2D convolution. Each input channel has `nOutputPlane` filters of its own, so '
+    .. 'the output has `nInputPlane * nOutputPlane` channels.',
+  takes = SLIDING .. '[padH: whole = padW]',
   axes = SPATIAL,
   weightSizes = flatBank,
   planes = function(self)
@@ -319,25 +320,28 @@ convolution('SpatialDepthWiseConvolution', {
 })
 
 convolution('VolumetricConvolution', {
-  doc = 'Correlates [batch x] planes x time x height x width with a bank of filters.',
-  takes = SLIDING_3D .. 'padW: whole = padT, padH: whole = padW',
+  doc = 'A 3D convolution of an input of `[batch x] channels x time x height x width`. The `k` '
+    .. "arguments are the filters' sizes, `d` the strides and `pad` the zeros on each side.",
+  takes = SLIDING_3D .. '[padW: whole = padT], [padH: whole = padW]',
   axes = VOLUMETRIC,
   weightSizes = bank,
 })
 
 convolution('VolumetricDilatedConvolution', {
   parent = 'VolumetricConvolution',
-  doc = 'A VolumetricConvolution whose filters read elements a dilation apart.',
+  doc = 'A 3D convolution whose filters read elements that are `dilationT`, `dilationW` and '
+    .. '`dilationH` apart.',
   takes = SLIDING_3D
-    .. 'padW: whole = padT, padH: whole = padW, dilationT: count = 1, dilationW: count = 1, dilationH: count = 1',
+    .. '[padW: whole = padT], [padH: whole = padW], [dilationT: count = 1], [dilationW: count = 1], [dilationH: count = 1]',
   axes = VOLUMETRIC,
   weightSizes = bank,
 })
 
 convolution('VolumetricFullConvolution', {
-  doc = 'SpatialFullConvolution in three dimensions.',
+  doc = 'A transposed 3D convolution, which enlarges its input. Each size becomes `(size - 1) * d '
+    .. '- 2 * pad + k + adj`.',
   takes = SLIDING_3D
-    .. 'padW: whole = 0, padH: whole = 0, adjT: whole = 0, adjW: whole = 0, adjH: whole = 0',
+    .. '[padW: whole = 0], [padH: whole = 0], [adjT: whole = 0], [adjW: whole = 0], [adjH: whole = 0]',
   axes = VOLUMETRIC,
   transposed = true,
   weightSizes = transposedBank,
@@ -354,8 +358,9 @@ convolution('VolumetricFullConvolution', {
 
 ---@class nn.TemporalConvolution: nn.Module
 local TemporalConvolution = convolution('TemporalConvolution', {
-  doc = 'Correlates [batch x] frames x features along the frames.',
-  takes = 'inputFrameSize: count, outputFrameSize: count, kW: count, dW: count = 1',
+  doc = 'A 1D convolution along the frames of an input of `[batch x] frames x features`. Each '
+    .. 'filter covers `kW` frames, and the stride is `dW`.',
+  takes = 'inputFrameSize: count, outputFrameSize: count, kW: count, [dW: count = 1]',
   axes = TEMPORAL,
   text = torch.type,
   planesLast = function()
@@ -384,8 +389,9 @@ TemporalConvolution.sharedAccUpdateGradParameters =
   TemporalConvolution.defaultAccUpdateGradParameters
 
 convolution('TemporalRowConvolution', {
-  doc = 'Correlates each feature with a filter of its own. With `featFirst`, a sample is features x frames.',
-  takes = 'inputFrameSize: count, kW: count, dW: count = 1, featFirst: flag = false',
+  doc = 'A 1D convolution in which each feature has a filter of its own. A sample is `frames x '
+    .. 'features`, or `features x frames` with `featFirst`.',
+  takes = 'inputFrameSize: count, kW: count, [dW: count = 1], [featFirst: flag = false]',
   axes = TEMPORAL,
   planesLast = function(self)
     return not self.featFirst

@@ -1,8 +1,9 @@
 ---Layers that compare their input with learned vectors.
 local buffers = require('nn.support.buffers')
 local define = require('nn.support.define')
+local directions = require('nn.support.directions')
 local expect = require('nn.support.expect')
-local kernels = require('nn.support.kernels')
+local inPlace = require('nn.support.inPlace')
 local parameters = require('nn.support.parameters')
 local shapes = require('nn.support.shapes')
 local torch = require('torch')
@@ -31,8 +32,8 @@ end
 
 ---@class nn.Cosine: nn.Module
 local Cosine = define('Cosine', {
-  doc = 'The cosine between the input and each row of the weight.',
-  takes = '~inputSize: count, ~outputSize: count',
+  doc = 'The cosine similarity between the input and each of `outputSize` learned vectors.',
+  takes = 'local inputSize: count, local outputSize: count',
   init = function(self, inputSize, outputSize)
     parameters.create(self, 'weight', outputSize, inputSize)
     self:reset()
@@ -41,46 +42,54 @@ local Cosine = define('Cosine', {
 
 Cosine.reset = reset
 
-function Cosine:updateOutput(input)
-  local output, scratch = buffers.result(self, 'output', input), buffers.scratch(self, input)
+---@param self nn.Cosine
+---@param input any
+---@return nn.Directions inputs, nn.Directions weights
+local function directionsOf(self, input)
   local rows = shapes.rows(self, input, self.weight:size(2))
-  scratch.inputs:cdiv(rows, torch.norm(scratch.inputNorms, rows, 2, 2):add(1e-12))
-  scratch.weights:cdiv(self.weight, torch.norm(scratch.weightNorms, self.weight, 2, 2):add(1e-12))
-  return shapes.unbatch(output:mm(scratch.inputs, scratch.weights:t()), input)
+  return directions.of(self, 'input', rows), directions.of(self, 'weight', self.weight)
 end
 
----The gradient of cosines with respect to the vectors whose directions are `own`.
+function Cosine:updateOutput(input)
+  local output, inputs, weights = buffers.result(self, 'output', input), directionsOf(self, input)
+  return shapes.unbatch(output:mm(inputs.units, weights.units:t()), input)
+end
+
+---The gradient of the cosines with respect to the inputs or the weights.
+---@param self nn.Cosine
 ---@param result torch.Tensor
----@param scratch table
----@param gradient torch.Tensor
----@param cosines torch.Tensor
----@param own torch.Tensor
----@param others torch.Tensor
----@return torch.Tensor result Yet to be divided by their norms.
-local function turn(result, scratch, gradient, cosines, own, others)
-  local along = torch.sum(scratch.along, scratch.terms:cmul(gradient, cosines), 2)
-  return result:mm(gradient, others):addcmul(-1, own, along)
+---@param input any
+---@param gradOutput any
+---@param ofWeights boolean
+---@return torch.Tensor result
+local function turn(self, result, input, gradOutput, ofWeights)
+  local scratch, own, others = buffers.scratch(self, input), directionsOf(self, input)
+  local gradient = shapes.rows(self, gradOutput, self.weight:size(1), 'gradOutput')
+  expect.size(self, gradient, 1, own.units:size(1), 'gradOutput')
+  if ofWeights then
+    own, others, gradient = others, own, gradient:t()
+  end
+  result:mm(gradient, others.units)
+  local along = torch.sum(scratch.along, scratch.terms:cmul(result, own.units), 2)
+  return directions.divide(own, result:addcmul(-1, own.units, along))
 end
 
 function Cosine:updateGradInput(input, gradOutput)
-  local scratch, gradient, cosines = afterForward(self, input, gradOutput, 'inputs')
   local result = buffers.result(self, 'gradInput', input)
-  turn(result, scratch, gradient, cosines, scratch.inputs, scratch.weights):cdiv(scratch.inputNorms)
-  return shapes.unbatch(result, input)
+  return shapes.unbatch(turn(self, result, input, gradOutput, false), input)
 end
 
 function Cosine:accGradParameters(input, gradOutput, scale)
-  local scratch, gradient, cosines = afterForward(self, input, gradOutput, 'inputs')
   local step =
-    turn(scratch.step, scratch, gradient:t(), cosines:t(), scratch.weights, scratch.inputs)
-  buffers.gradient(self, 'gradWeight', self.weight):addcdiv(scale or 1, step, scratch.weightNorms)
+    turn(self, buffers.scratch(self, expect.tensor(self, input)).step, input, gradOutput, true)
+  buffers.gradient(self, 'gradWeight', self.weight):add(scale or 1, step)
 end
 
 ---@param name string
 ---@param description nn.Description
 ---@return any class
 local function defineDistance(name, description)
-  description.takes = '~inputSize: count, ~outputSize: count'
+  description.takes = 'local inputSize: count, local outputSize: count'
   local class = define(name, description)
   class.reset = reset
 
@@ -92,9 +101,9 @@ local function defineDistance(name, description)
     scratch.weighted = self.diagCov and scratch.products:cmul(offsets, self.diagCov) or offsets
     torch.squeeze(output, torch.norm(output, scratch.weighted, 2, 2), 2)
     if self.diagCov then
-      kernels.assign(self, scratch.diagCov, self.diagCov)
+      buffers.assign(scratch.diagCov, self.diagCov)
     end
-    return shapes.unbatch(output, input)
+    return inPlace.hold(shapes.unbatch(output, input))
   end
 
   ---The gradient of each weighted offset.
@@ -139,13 +148,15 @@ local function createCentres(self, inputSize, outputSize)
 end
 
 defineDistance('Euclidean', {
-  doc = 'The distance from the input to each column of the weight.',
+  doc = 'The Euclidean distance from the input to each of `outputSize` learned centres, which are '
+    .. 'the columns of the weight.',
   init = createCentres,
 })
 
 ---@class nn.WeightedEuclidean: nn.Module
 local WeightedEuclidean = defineDistance('WeightedEuclidean', {
-  doc = 'A Euclidean whose offsets are first multiplied by the parameter `diagCov`.',
+  doc = 'The distance from the input to each of `outputSize` learned centres. Each difference is '
+    .. 'first multiplied by the learned scales in `diagCov`.',
   init = function(self, inputSize, outputSize)
     parameters.create(self, 'diagCov', inputSize, outputSize)
     createCentres(self, inputSize, outputSize)
@@ -168,9 +179,11 @@ end
 
 ---@class nn.Kmeans: nn.Module
 local Kmeans = define('Kmeans', {
-  doc = 'The position of the nearest of `k` centres, which the gradient moves towards their samples. '
-    .. '`loss` sums the squared distances. Has `initRandom(x)` and `initKmeansPlus(x, p = 0.95)`.',
-  takes = 'k: count, dim: count, scale: number?',
+  doc = 'Online k-means clustering. It returns the index of the nearest of `k` centres for each '
+    .. 'row, and its gradient moves the centres towards their rows. The field `loss` is the sum '
+    .. 'of the squared distances. `initRandom(x)` and `initKmeansPlus(x, [p = 0.95])` choose the '
+    .. 'first centres from the rows of `x`.',
+  takes = 'k: count, dim: count, [scale: number]',
   init = function(self, k, dim)
     parameters.create(self, 'weight', k, dim)
     self.loss, self.clusterSampleCount = 0, torch.zeros(k)
@@ -194,6 +207,7 @@ local function nearest(self, input, count)
   return torch.min(scratch.least, buffers.scratch(self, 'Long').centres, all, 2)
 end
 
+---Sets each centre to a random row of the input.
 ---@param input torch.Tensor
 function Kmeans:initRandom(input)
   expect.rank(self, input, 2)
@@ -202,6 +216,7 @@ function Kmeans:initRandom(input)
   end
 end
 
+---Chooses rows of the input as centres, preferring those far from the centres so far.
 ---@param input torch.Tensor
 ---@param share? number The share of the samples, nearest first, that cannot be the next centre.
 function Kmeans:initKmeansPlus(input, share)
@@ -218,7 +233,7 @@ function Kmeans:updateOutput(input)
   local output = buffers.result(self, 'output', input)
   local distances, centres = nearest(self, input, self.k)
   self.loss = distances:sum()
-  return output:resize(input:size(1)):copy(centres)
+  return inPlace.hold(output:resize(input:size(1)):copy(centres))
 end
 
 function Kmeans:updateGradInput(input)

@@ -1,14 +1,15 @@
 ---Layers that add noise in training.
 local buffers = require('nn.support.buffers')
-local declare = require('torch.binding.declare')
 local define = require('nn.support.define')
 local expect = require('nn.support.expect')
-local kernels = require('nn.support.kernels')
+local extend = require('torch.extend')
+local inPlace = require('nn.support.inPlace')
 local shapes = require('nn.support.shapes')
 local torch = require('torch')
 
-declare.topic('Noise and normalisation')
+extend.topic('Noise and normalisation')
 
+---Sets the probability of dropping an element.
 ---@param self nn.Module
 ---@param p number
 local function setp(self, p)
@@ -25,7 +26,8 @@ local function defineDropout(name, description, planeRank)
   class.setp = setp
 
   local function isNoisy(self)
-    return (self.train or self.stochastic_inference) and (self.p > 0 or planeRank)
+    return (self.train and not self.frozen or self.stochastic_inference)
+      and (self.p > 0 or planeRank)
   end
 
   local function noiseSizes(self, input)
@@ -38,18 +40,26 @@ local function defineDropout(name, description, planeRank)
   end
 
   local function apply(self, key, source)
-    local result = buffers.result(self, key, source)
-    if self.inplace then
-      result:set(source)
+    local noisy = isNoisy(self)
+    if self.v2 and not noisy then
+      local result = buffers.result(self, key, source)
+      return self.inplace and result:set(source)
+        or buffers.assign((inPlace.result(self, key, source)), source)
+    elseif noisy then
+      expect.rank(self, self.noise, source:dim(), nil, 'noise')
+      for dim, size in ipairs(noiseSizes(self, source)) do
+        expect.size(self, self.noise, dim, size, 'noise')
+      end
     end
-    if not isNoisy(self) then
-      return self.v2 and kernels.assign(self, result, source) or result:mul(source, 1 - self.p)
+    -- No sign changes except where the gradient becomes zero, so a rectifier before it is unharmed.
+    local keepsSigns = key == 'output' and inPlace.SIGNS or nil
+    local result, overwrites = inPlace.result(self, key, source, keepsSigns)
+    if noisy then
+      result:cmul(source, self.noise)
+    else
+      result:mul(source, 1 - self.p)
     end
-    expect.rank(self, self.noise, source:dim(), nil, 'noise')
-    for dim, size in ipairs(noiseSizes(self, source)) do
-      expect.size(self, self.noise, dim, size, 'noise')
-    end
-    return result:cmul(source, self.noise)
+    return overwrites and keepsSigns and inPlace.hold(result, keepsSigns) or result
   end
 
   function class:updateOutput(input)
@@ -60,7 +70,7 @@ local function defineDropout(name, description, planeRank)
         noise:div(1 - self.p)
       end
     end
-    return apply(self, 'output', input)
+    return apply(self, 'output', expect.tensor(self, input))
   end
 
   function class:updateGradInput(input, gradOutput)
@@ -80,9 +90,11 @@ local function start(self, p)
 end
 
 defineDropout('Dropout', {
-  doc = 'Zeroes each element with probability `p` in training, and divides the others by `1 - p`. With '
-    .. '`v1` it multiplies by `1 - p` when evaluating instead. Has `setp`.',
-  takes = 'p: number = 0.5, ~v1: flag = false, inplace: flag = false, stochastic_inference: flag = false',
+  doc = 'In training, sets each element to zero with probability `p`, and divides the others by '
+    .. '`1 - p`. After `evaluate()` it passes its input on unchanged, unless '
+    .. '`stochastic_inference` is true. With `v1` it does not divide in training, and multiplies '
+    .. 'by `1 - p` when evaluating. `setp(p)` changes the probability.',
+  takes = '[p: number = 0.5], [local v1: flag = false], [inplace: flag = false], [stochastic_inference: flag = false]',
   init = function(self, p, v1)
     start(self, p)
     self.v2 = not v1
@@ -91,16 +103,18 @@ defineDropout('Dropout', {
 
 for planeRank, name in pairs({ [2] = 'SpatialDropout', [3] = 'VolumetricDropout' }) do
   defineDropout(name, {
-    doc = 'Zeroes whole planes in training, and multiplies by `1 - p` when evaluating.',
-    takes = 'p: number = 0.5, stochastic_inference: flag = false',
+    doc = 'In training, sets each whole channel of a sample to zero with probability `p`. After '
+      .. '`evaluate()` it multiplies by `1 - p` instead.',
+    takes = '[p: number = 0.5], [stochastic_inference: flag = false]',
     init = start,
   }, planeRank)
 end
 
 ---@class nn.WhiteNoise: nn.Module
 local WhiteNoise = define('WhiteNoise', {
-  doc = 'Adds normal noise in training, and its mean when evaluating.',
-  takes = 'mean: number = 0, std: number = 0.1',
+  doc = 'In training, adds normally distributed noise to each element. After `evaluate()` it adds '
+    .. 'only the mean.',
+  takes = '[mean: number = 0], [std: number = 0.1]',
   clears = { 'noise' },
   init = function(self)
     self.noise = torch.Tensor()
@@ -109,7 +123,7 @@ local WhiteNoise = define('WhiteNoise', {
 
 function WhiteNoise:updateOutput(input)
   local output = buffers.result(self, 'output', input)
-  if self.train == false or self.std == 0 then
+  if self.train == false or self.frozen or self.std == 0 then
     return output:add(input, self.mean)
   end
   return output:add(
@@ -120,7 +134,7 @@ end
 
 function WhiteNoise:updateGradInput(input, gradOutput)
   local result = buffers.result(self, 'gradInput', input)
-  return kernels.assign(self, result, expect.like(self, gradOutput, input))
+  return buffers.assign(result, expect.like(self, gradOutput, input))
 end
 
 function WhiteNoise:__tostring__()

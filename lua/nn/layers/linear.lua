@@ -1,15 +1,15 @@
 ---Fully connected layers.
 local buffers = require('nn.support.buffers')
-local declare = require('torch.binding.declare')
 local define = require('nn.support.define')
 local expect = require('nn.support.expect')
+local extend = require('torch.extend')
 local kernels = require('nn.support.kernels')
 local nn = require('nn.public')
 local parameters = require('nn.support.parameters')
 local shapes = require('nn.support.shapes')
 local torch = require('torch')
 
-declare.topic('Layers with parameters')
+extend.topic('Layers with parameters')
 
 ---@param layer nn.Module
 ---@param inputs integer
@@ -22,8 +22,9 @@ end
 
 ---@class nn.Linear: nn.Module
 local Linear, Module = define('Linear', {
-  doc = '`weight * x + bias`, for a vector or a batch of them. Has `noBias()`.',
-  takes = '~inputSize: count, ~outputSize: count, ~bias: flag = true',
+  doc = 'A fully connected layer, `weight * x + bias`. The input is a vector of `inputSize` '
+    .. 'elements, or a batch with one in each row. `noBias()` removes the bias.',
+  takes = 'local inputSize: count, local outputSize: count, [local bias: flag = true]',
   clears = { 'addBuffer' },
   init = function(self, inputSize, outputSize, bias)
     parameters.create(self, 'weight', outputSize, inputSize)
@@ -48,13 +49,19 @@ function Linear:updateAddBuffer(input)
 end
 
 function Linear:updateOutput(input)
-  return kernels.linear(self, buffers.result(self, 'output', input), input)
+  return kernels.linear(
+    self,
+    buffers.result(self, 'output', input),
+    input,
+    self.weight,
+    self.bias or nil
+  )
 end
 
 function Linear:updateGradInput(_, gradOutput)
   if self.gradInput then
     local result = buffers.result(self, 'gradInput', expect.tensor(self, gradOutput, 'gradOutput'))
-    return kernels.linearInputGradient(self, result, gradOutput)
+    return kernels.linearInputGradient(self, result, gradOutput, self.weight)
   end
 end
 
@@ -70,8 +77,9 @@ end
 
 ---@class nn.Bilinear: nn.Module
 local Bilinear = define('Bilinear', {
-  doc = '`a * weight[k] * b + bias[k]` for each output k, from a table of two batches.',
-  takes = '~inputSize1: count, ~inputSize2: count, ~outputSize: count, ~bias: flag = true',
+  doc = 'Takes a table `{a, b}` of two batches of vectors. Output `k` is `a * weight[k] * b + '
+    .. 'bias[k]`.',
+  takes = 'local inputSize1: count, local inputSize2: count, local outputSize: count, [local bias: flag = true]',
   init = function(self, inputSize1, inputSize2, outputSize, bias)
     parameters.create(self, 'weight', outputSize, inputSize1, inputSize2)
     if bias then
@@ -154,9 +162,10 @@ end
 
 ---@class nn.PartialLinear: nn.Module
 local PartialLinear = define('PartialLinear', {
-  doc = 'A Linear on batches that computes only the outputs listed by `setPartition(indices)`, '
-    .. 'until `resetPartition()`. Its weight is in `network`.',
-  takes = 'inputsize: count, outputsize: count, ~bias: flag = true',
+  doc = 'A fully connected layer for batches that can compute only some of its outputs. '
+    .. '`setPartition(indices)` chooses them, and `resetPartition()` returns to all. Its weight '
+    .. 'is in the field `network`.',
+  takes = 'inputsize: count, outputsize: count, [local bias: flag = true]',
   init = function(self, inputs, outputs, bias)
     local operands = nn.ParallelTable():add(nn.Identity()):add(nn.LookupTable(outputs, inputs))
     self.network = nn.Sequential():add(operands):add(nn.MM(false, true))
@@ -174,11 +183,13 @@ local function lookupOf(self)
   return self.network:get(1):get(2)
 end
 
+---Chooses which outputs are computed.
 ---@param indices torch.Tensor
 function PartialLinear:setPartition(indices)
   self.partition = expect.tensor(self, indices, 'indices'):typeAs(self.allcolumns)
 end
 
+---Has all the outputs computed again.
 function PartialLinear:resetPartition()
   self.partition = self.allcolumns
 end
@@ -201,7 +212,7 @@ end
 function PartialLinear:updateOutput(input)
   local operands, columns = partitioned(self, input)
   local output =
-    kernels.assign(self, buffers.result(self, 'output', input), self.network:forward(operands))
+    buffers.assign(buffers.result(self, 'output', input), self.network:forward(operands))
   return self.bias and output:add(buffers.scratch(self, input).bias:index(self.bias, 2, columns))
     or output
 end
@@ -231,8 +242,9 @@ end
 
 define('Maxout', {
   parent = 'Sequential',
-  doc = 'The greatest of `maxoutNumber` linear maps, after an optional module.',
-  takes = 'inputSize: count, outputSize: count, maxoutNumber: count, ~preprocess: module?',
+  doc = 'Computes `maxoutNumber` linear functions for each output, and returns the largest. The '
+    .. 'module `preprocess`, if given, runs before the maximum.',
+  takes = 'inputSize: count, outputSize: count, maxoutNumber: count, [local preprocess: module]',
   init = function(self, inputSize, outputSize, count, preprocess)
     self:add(nn.Linear(inputSize, outputSize * count))
     self:add(nn.View(count, outputSize):setNumInputDims(1)):add(preprocess):add(nn.Max(1, 2))

@@ -1,17 +1,17 @@
 ---Normalisation of each element by its neighbours.
-local C = require('torch.binding.library')
 local Windows = require('nn.support.Windows')
 local buffers = require('nn.support.buffers')
 local define = require('nn.support.define')
 local expect = require('nn.support.expect')
-local kernels = require('nn.support.kernels')
+local inPlace = require('nn.support.inPlace')
 local nn = require('nn.public')
 local torch = require('torch')
 
 ---@class nn.SpatialCrossMapLRN: nn.Module
 local CrossMap = define('SpatialCrossMapLRN', {
-  doc = '`x / (k + alpha / size * s) ^ beta`, where s sums `x ^ 2` over `size` neighbouring planes.',
-  takes = 'size: count, alpha: number = 1e-4, beta: number = 0.75, k: number = 1',
+  doc = 'Local response normalisation across channels: `x / (k + alpha / size * s) ^ beta`, where '
+    .. '`s` is the sum of `x ^ 2` over `size` neighbouring channels.',
+  takes = 'size: count, [alpha: number = 1e-4], [beta: number = 0.75], [k: number = 1]',
   clears = { 'scale', 'paddedRatio', 'accumRatio' },
 })
 
@@ -27,8 +27,10 @@ end
 function CrossMap:updateOutput(input)
   local output, scale = buffers.result(self, 'output', input), buffers.like(self, 'scale', input)
   local squares = buffers.scratch(self, input).terms:pow(input, 2)
-  neighbours(self, input):resample(scale, squares, C.TH_WINDOW_SUM)
-  return output:pow(scale:mul(self.alpha / self.size):add(self.k), -self.beta):cmul(input)
+  neighbours(self, input):resample(scale, squares, 'sum')
+  return inPlace.hold(
+    output:pow(scale:mul(self.alpha / self.size):add(self.k), -self.beta):cmul(input)
+  )
 end
 
 function CrossMap:updateGradInput(input, gradOutput)
@@ -37,7 +39,7 @@ function CrossMap:updateGradInput(input, gradOutput)
     expect.like(self, gradOutput, input), expect.like(self, self.scale, input, 'scale')
   local ratios =
     scratch.terms:cmul(gradient, expect.like(self, self.output, input, 'output')):cdiv(scale)
-  local sums = neighbours(self, input):resample(scratch.sums, ratios, C.TH_WINDOW_SUM, true)
+  local sums = neighbours(self, input):resample(scratch.sums, ratios, 'sum', true)
   result:cmul(gradient, scratch.terms:pow(scale, -self.beta))
   return result:addcmul(-2 * self.alpha * self.beta / self.size, input, sums)
 end
@@ -87,7 +89,7 @@ local function coverage(self, input)
   expect.size(self, input, expect.rank(self, input, 3, 4) - 2, self.nInputPlane)
   if not coef:isSameSizeAs(input) or not coef:isContiguous() then
     local ones = buffers.scratch(self, input).ones:resizeAs(input):fill(1)
-    kernels.resize(self, coef:set(), input):copy(self.meanestimator:updateOutput(ones))
+    coef:set():resizeAs(input):copy(self.meanestimator:updateOutput(ones))
   end
   return coef
 end
@@ -107,9 +109,10 @@ end
 
 ---@class nn.SpatialSubtractiveNormalization: nn.Module
 local Subtractive = define('SpatialSubtractiveNormalization', {
-  doc = 'Subtracts the mean of the neighbours in all planes, weighted by a kernel of odd sizes: '
-    .. '9x9 ones unless given, and a vector serves both ways.',
-  takes = 'nInputPlane: count = 1, kernel: tensor?',
+  doc = 'Subtracts from each pixel the weighted mean of its neighbourhood, over all channels. The '
+    .. 'weights are `kernel`, which has odd sizes and is 9x9 ones by default. A vector as the '
+    .. 'kernel is applied along both axes.',
+  takes = '[nInputPlane: count = 1], [kernel: AnyTensor]',
   clears = { 'coef' },
   init = function(self, planes)
     prepareKernel(self, planes)
@@ -135,11 +138,13 @@ function Subtractive:updateGradInput(input, gradOutput)
 end
 
 local LOCAL_DIVISOR =
-  'nInputPlane: count = 1, kernel: tensor?, threshold: number = 1e-4, thresval: number = threshold'
+  '[nInputPlane: count = 1], [kernel: AnyTensor], [threshold: number = 1e-4], [thresval: number = threshold]'
 
 ---@class nn.SpatialDivisiveNormalization: nn.Module
 local Divisive = define('SpatialDivisiveNormalization', {
-  doc = 'Divides by the deviation of the neighbours, or by `thresval` where that is not above the threshold.',
+  doc = 'Divides each pixel by the weighted root mean square of its neighbourhood, over all '
+    .. 'channels. Where that is not above `threshold`, it divides by `thresval`. The weights are '
+    .. '`kernel`, which is 9x9 ones by default.',
   takes = LOCAL_DIVISOR,
   clears = { 'coef' },
   init = function(self, planes)
@@ -169,7 +174,8 @@ end
 
 ---@class nn.SpatialContrastiveNormalization: nn.Module
 local Contrastive = define('SpatialContrastiveNormalization', {
-  doc = 'The subtractive normalisation, and then the divisive one.',
+  doc = 'Local contrast normalisation: `nn.SpatialSubtractiveNormalization` followed by '
+    .. '`nn.SpatialDivisiveNormalization`.',
   takes = LOCAL_DIVISOR,
   init = function(self, planes, kernel, threshold, thresval)
     self.kernel = kernel or torch.ones(9, 9)

@@ -1,14 +1,14 @@
 ---The greatest element of each window, and putting those back.
 local Windows = require('nn.support.Windows')
 local buffers = require('nn.support.buffers')
-local declare = require('torch.binding.declare')
 local define = require('nn.support.define')
 local expect = require('nn.support.expect')
+local extend = require('torch.extend')
 local kernels = require('nn.support.kernels')
 local pooling = require('nn.support.pooling')
 local torch = require('torch')
 
-declare.topic('Pooling, padding and resampling')
+extend.topic('Pooling, padding and resampling')
 
 local SPATIAL, VOLUMETRIC = Windows.SPATIAL, Windows.VOLUMETRIC
 local EXTENTS = { 'itime', 'iheight', 'iwidth' }
@@ -25,17 +25,12 @@ local function defineMaximum(name, description, windowsFor, offsetsFor)
 
   function class:updateOutput(input)
     local output, windows = buffers.result(self, 'output', input), windowsFor(self, input)
-    for i, extent in ipairs(windows.extents) do
-      self[EXTENTS[#EXTENTS - windows.axes + i]] = extent
+    for i, window in ipairs(windows) do
+      self[EXTENTS[#EXTENTS - #windows + i]] = window.extent
     end
     local offsets = offsetsFor and offsetsFor(self, input, windows)
-    return kernels.maxPool(
-      self,
-      output,
-      buffers.positions(self, 'indices'),
-      input,
-      windows,
-      offsets
+    return (
+      kernels.maxPool(self, output, buffers.positions(self, 'indices'), input, windows, offsets)
     )
   end
 
@@ -52,14 +47,14 @@ for _, row in ipairs({
   {
     'Spatial',
     SPATIAL,
-    'kW: count, kH: count, dW: count = kW, dH: count = kH, padW: whole = 0, padH: whole = 0',
+    'kW: count, kH: count, [dW: count = kW], [dH: count = kH], [padW: whole = 0], [padH: whole = 0]',
     '',
   },
   {
     'Volumetric',
     VOLUMETRIC,
-    pooling.VOLUMETRIC .. ', padT: whole = 0, padW: whole = 0, padH: whole = 0',
-    ', dilationT: count = 1',
+    pooling.VOLUMETRIC .. ', [padT: whole = 0], [padW: whole = 0], [padH: whole = 0]',
+    ', [dilationT: count = 1]',
   },
 }) do
   local family, axes, takes = row[1], row[2], row[3]
@@ -74,8 +69,10 @@ for _, row in ipairs({
   end
 
   local plain = defineMaximum(family .. 'MaxPooling', {
-    doc = 'The greatest element of each window; the first of equals, and NaN if there is one. '
-      .. '`ceil()` and `floor()` say whether a last window may be partly outside.',
+    doc = "Max pooling: the largest element of each window. The `k` arguments are the window's "
+      .. 'sizes, `d` the strides and `pad` the padding on each side. A tie goes to the first '
+      .. 'element, and a NaN wins. After `ceil()` a last window may lie partly outside the input, '
+      .. 'and `floor()` undoes that.',
     takes = takes,
     version = #axes == 3 and 2 or 1,
     init = start,
@@ -85,13 +82,14 @@ for _, row in ipairs({
 
   define(family .. 'DilatedMaxPooling', {
     parent = family .. 'MaxPooling',
-    doc = 'Max pooling whose windows read elements a dilation apart.',
-    takes = takes .. row[4] .. ', dilationW: count = 1, dilationH: count = 1',
+    doc = 'Max pooling whose windows read elements that lie the given dilations apart.',
+    takes = takes .. row[4] .. ', [dilationW: count = 1], [dilationH: count = 1]',
     init = start,
   })
 
   local Unpooling = define(family .. 'MaxUnpooling', {
-    doc = 'Puts each element where the last forward pass of a max pooling found it, among zeros.',
+    doc = 'Reverses a max pooling layer. It puts each element where the last forward pass of '
+      .. '`pooling` found its maximum, and fills the rest with zeros.',
     takes = 'pooling: module',
     init = function(self, source)
       local holds = torch.isTypeOf(source, ('nn.%sMaxPooling'):format(family))
@@ -148,8 +146,9 @@ for _, row in ipairs({
 end
 
 defineMaximum('TemporalMaxPooling', {
-  doc = 'Max pooling over the frames of [batch x] frames x features.',
-  takes = 'kW: count, dW: count = kW',
+  doc = 'Max pooling over windows of `kW` frames of an input of `[batch x] frames x features`, '
+    .. 'with a stride of `dW`.',
+  takes = 'kW: count, [dW: count = kW]',
 }, function(self, input)
   local rank = expect.rank(self, input, 2, 3)
   return Windows.from(self, rank - 1)
@@ -158,7 +157,7 @@ defineMaximum('TemporalMaxPooling', {
 end)
 
 defineMaximum('SpatialAdaptiveMaxPooling', {
-  doc = 'Max pooling into `W` x `H` cells, whatever the size of the input.',
+  doc = 'Max pooling to an output that is `W` wide and `H` high, whatever the size of the input.',
   takes = 'W: count, H: count',
 }, pooling.adaptiveWindows)
 
@@ -203,6 +202,7 @@ local function defineFractional(name, letters, order, doc)
     return buffers.scratch(self, input).offsets:index(samples, 3, reversed)
   end)
 
+  ---Chooses whether the random regions are kept from one pass to the next.
   function class:fixPoolingRegions(fixed)
     self.newRandomPool = fixed ~= false
     return self
@@ -226,13 +226,16 @@ defineFractional(
   'SpatialFractionalMaxPooling',
   { 'H', 'W' },
   { 'W', 'H' },
-  'Max pooling into the sizes given, or by ratios if they are below 1, with windows that are placed at '
-    .. 'random. `fixPoolingRegions()` keeps them.'
+  'Max pooling with windows at random places. `outW` and `outH` are the sizes of the output '
+    .. "or, if below 1, its share of the input's sizes. After `fixPoolingRegions()` the windows "
+    .. 'stay where they are.'
 )
 
 defineFractional(
   'VolumetricFractionalMaxPooling',
   { 'H', 'W', 'T' },
   { 'T', 'W', 'H' },
-  'SpatialFractionalMaxPooling for [batch x] planes x height x width x time.'
+  'Max pooling with windows at random places, for an input of `[batch x] channels x height '
+    .. 'x width x time`. The `out` arguments are the sizes of the output or, if below 1, its '
+    .. "share of the input's sizes."
 )

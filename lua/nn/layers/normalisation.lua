@@ -1,7 +1,9 @@
 ---Normalisation over a batch, and over each sample.
 local buffers = require('nn.support.buffers')
 local define = require('nn.support.define')
+local directions = require('nn.support.directions')
 local expect = require('nn.support.expect')
+local formulas = require('nn.support.formulas')
 local kernels = require('nn.support.kernels')
 local nn = require('nn.public')
 local parameters = require('nn.support.parameters')
@@ -9,13 +11,17 @@ local shapes = require('nn.support.shapes')
 local torch = require('torch')
 
 ---@param parent string
----@param doc string
+---@param layout string
 ---@return nn.Description
-local function batchNormalisation(parent, doc)
+local function batchNormalisation(parent, layout)
   return {
     parent = parent,
-    doc = doc,
-    takes = '~nOutput: count, eps: number = 1e-5, momentum: number = 0.1, affine: flag = true',
+    doc = ('Batch normalisation of an input of `%s`. '):format(layout)
+      .. 'In training it normalises each channel by its mean and variance in the batch, and '
+      .. 'updates `running_mean` and `running_var` by the fraction `momentum`. It uses those '
+      .. 'instead after `evaluate()`, or when a channel has only one value. If `affine` is true, '
+      .. 'it then applies a learned weight and bias.',
+    takes = 'local nOutput: count, [eps: number = 1e-5], [momentum: number = 0.1], [affine: flag = true]',
     version = 2,
     clears = { 'save_mean', 'save_std', 'buffer', 'buffer2', 'centered', 'std', 'normalized' },
     init = function(self, nOutput)
@@ -37,19 +43,13 @@ local function batchNormalisation(parent, doc)
 end
 
 ---@class nn.BatchNormalization: nn.Module
-local BatchNormalization = define(
-  'BatchNormalization',
-  batchNormalisation(
-    'Module',
-    "Normalises each column by the batch's mean and variance, then applies a weight and bias if "
-      .. '`affine`. Evaluating, and for a batch of one, it uses `running_mean` and `running_var`.'
-  )
-)
+local BatchNormalization =
+  define('BatchNormalization', batchNormalisation('Module', 'batch x channels'))
 BatchNormalization.nDim = 2
 
 for name, rank in pairs({ SpatialBatchNormalization = 4, VolumetricBatchNormalization = 5 }) do
-  local doc = ('BatchNormalization of each plane of a %dD batch.'):format(rank)
-  local class = define(name, batchNormalisation('BatchNormalization', doc))
+  local layout = ('batch x channels x %sheight x width'):format(rank == 5 and 'time x ' or '')
+  local class = define(name, batchNormalisation('BatchNormalization', layout))
   class.nDim, class.__version = rank, rank == 4 and 2 or 1
 end
 
@@ -68,31 +68,37 @@ end
 ---@param input any
 ---@return torch.Tensor batch, boolean measures Whether the batch's own statistics are used.
 local function batchOf(self, input)
-  local rank = expect.rank(
-    self,
-    input,
-    self.train and self.nDim or self.nDim - 1,
-    not self.train and self.nDim or nil
-  )
+  local trains = self.train and not self.frozen
+  local rank =
+    expect.rank(self, input, trains and self.nDim or self.nDim - 1, not trains and self.nDim or nil)
   local batch = rank == self.nDim and input or input:unsqueeze(1)
   local planes = expect.tensor(self, self.running_mean, 'running_mean'):nElement()
   expect.size(self, input, rank - self.nDim + 2, planes)
-  return batch, not not self.train and batch:size(1) > 1
+  return batch, not not trains and batch:nElement() > planes
 end
 
 function BatchNormalization:updateOutput(input)
   local output, batch, measures = buffers.result(self, 'output', input), batchOf(self, input)
+  local weight, bias = self.weight or nil, self.bias or nil
   if not measures then
-    kernels.normalise(self, output, self.running_mean, self.running_var, batch, false)
-    return output
+    return kernels.normalise(
+      self,
+      output,
+      self.running_mean,
+      self.running_var,
+      batch,
+      weight,
+      bias,
+      self.eps
+    )
   end
   local mean, variance =
     buffers.like(self, 'save_mean', input), buffers.like(self, 'save_std', input)
-  kernels.normalise(self, output, mean, variance, batch, true)
+  kernels.normaliseBatch(self, output, mean, variance, batch, weight, bias, self.eps)
   local count, momentum = batch:nElement() / mean:nElement(), self.momentum
   self.running_mean:mul(1 - momentum):add(momentum, mean)
   self.running_var:mul(1 - momentum):add(momentum * count / (count - 1), variance)
-  kernels.map(self, 'inverse_deviation', variance, variance, nil, nil, self.eps)
+  formulas.inverse_deviation(self, variance, variance, nil, nil, self.eps)
   return output
 end
 
@@ -109,20 +115,22 @@ local function backward(self, input, gradOutput, wantsInput, scale)
   if not measures then
     local variance = expect.tensor(self, self.running_var, 'running_var')
     mean = self.running_mean
-    factor = kernels.map(self, 'inverse_deviation', scratch.factor, variance, nil, nil, self.eps)
+    factor = formulas.inverse_deviation(self, scratch.factor, variance, nil, nil, self.eps)
   end
   local result = wantsInput and buffers.result(self, 'gradInput', input) or nil
   gradOutput = expect.like(self, gradOutput, batch)
-  kernels.normaliseGradient(self, result, scratch.sums, batch, gradOutput, mean, factor, measures)
-  if scale and self.weight then
-    buffers
-      .gradient(self, 'gradWeight', self.weight)
-      :add(scale, kernels.narrow(self, scratch.row, scratch.sums, 1, 1, 1))
+  local sums, weight = scratch.sums, self.weight or nil
+  if result then
+    kernels.normaliseGradient(self, result, sums, batch, gradOutput, weight, mean, factor, measures)
+  else
+    kernels.normaliseSums(self, sums, batch, gradOutput, weight, mean, factor, measures)
+  end
+  scale = not self.frozen and scale or nil
+  if scale and weight then
+    buffers.gradient(self, 'gradWeight', weight):add(scale, sums[1])
   end
   if scale and self.bias then
-    buffers
-      .gradient(self, 'gradBias', self.bias)
-      :add(scale, kernels.narrow(self, scratch.row, scratch.sums, 1, 2, 1))
+    buffers.gradient(self, 'gradBias', self.bias):add(scale, sums[2])
   end
   if result and not rawequal(batch, input) then
     torch.squeeze(result, result, 1)
@@ -148,51 +156,42 @@ end
 
 ---@class nn.Normalize: nn.Module
 local Normalize = define('Normalize', {
-  doc = 'Divides a vector, or each row, by its p-norm. `p` may be `math.huge`.',
-  takes = 'p: number, eps: number = 1e-10',
+  doc = 'Scales a vector, or each row of a batch, to length 1: it divides by `(sum(|x| ^ p) + '
+    .. 'eps) ^ (1 / p)`. `p` may be `math.huge`, for the largest magnitude.',
+  takes = 'p: number, [eps: number = 1e-10]',
   init = function(self, p)
     expect.that(p > 0, self, 'p', p, 'a positive number')
   end,
 })
 
----@param self nn.Normalize
----@param input any
----@return torch.Tensor rows, torch.Tensor norms, table scratch
-local function measure(self, input)
-  local rows = shapes.rows(self, input)
-  local scratch = buffers.scratch(self, rows)
-  local sizes = scratch.sizes:abs(rows)
-  if self.p == math.huge then
-    local largest = torch.max(scratch.norms, buffers.scratch(self, 'Long').places, sizes, 2)
-    return rows, largest:add(self.eps), scratch
-  end
-  return rows, torch.sum(scratch.norms, sizes:pow(self.p), 2):add(self.eps):pow(1 / self.p), scratch
-end
-
 function Normalize:updateOutput(input)
-  local output, rows, norms = buffers.result(self, 'output', input), measure(self, input)
-  return shapes.unbatch(output:cdiv(rows, norms), input)
+  local output = buffers.result(self, 'output', input)
+  local found = directions.of(self, 'input', shapes.rows(self, input), self.p, self.eps)
+  return output:resizeAs(input):copy(found.units)
 end
 
 function Normalize:updateGradInput(input, gradOutput)
-  local result, rows, norms, scratch =
-    buffers.result(self, 'gradInput', input), measure(self, input)
-  local gradient, p = expect.like(self, gradOutput, rows), self.p
+  local result, scratch, p =
+    buffers.result(self, 'gradInput', input), buffers.scratch(self, input), self.p
+  local found = directions.of(self, 'input', shapes.rows(self, input), p, self.eps)
+  local units = found.units
+  local gradient = expect.like(self, gradOutput, units)
   -- The norm's own gradient.
-  local slopes = scratch.sizes
+  local slopes = scratch.slopes:abs(units)
   if p == math.huge then
-    local places = buffers.scratch(self, 'Long').places
-    slopes:zero():scatter(2, places, torch.gather(scratch.along, rows, 2, places):cdiv(norms))
+    local _, places = torch.max(scratch.along, buffers.scratch(self, 'Long').places, slopes, 2)
+    slopes:zero():scatter(2, places, torch.gather(scratch.along, units, 2, places))
   else
-    slopes
-      :abs(rows)
-      :add(p < 2 and self.eps or 0)
-      :pow(p - 2)
-      :cmul(rows)
-      :cdiv(scratch.along:pow(norms, p - 1))
+    slopes:add(
+      directions.divide(found, scratch.along:resizeAs(found.norms):fill(p < 2 and self.eps or 0))
+    )
+    formulas.times_power(self, slopes, units, slopes, nil, p - 2)
   end
-  local along = torch.sum(scratch.along, scratch.terms:cmul(rows, gradient), 2):cdiv(norms)
-  return shapes.unbatch(result:addcmul(gradient, -1, slopes, along):cdiv(norms), input)
+  local along = torch.sum(scratch.along, scratch.terms:cmul(units, gradient), 2)
+  return shapes.unbatch(
+    directions.divide(found, result:addcmul(gradient, -1, slopes, along)),
+    input
+  )
 end
 
 function Normalize:__tostring__()
@@ -202,10 +201,12 @@ end
 
 define('LayerNormalization', {
   parent = 'Sequential',
-  doc = 'Gives each sample a mean of 0 and a variance of 1, then applies a gain and bias if `affine`.',
-  takes = '~nOutput: count, ~bias: number = 0, ~eps: number = 1e-10, ~affine: flag = true',
+  doc = 'Normalises each sample of `nOutput` elements to a mean of 0 and a variance of 1. If '
+    .. '`affine` is true, it then applies a learned gain and a learned bias, which starts at '
+    .. '`bias`.',
+  takes = 'local nOutput: count, [local bias: number = 0], [local eps: number = 1e-10], [local affine: flag = true]',
   init = function(self, nOutput, bias, eps, affine)
-    local mean = nn.Sequential():add(nn.Mean(1, 1)):add(nn.Replicate(nOutput, 1, 1))
+    local mean = nn.Sequential():add(nn.Mean(1, 1)):add(nn.Replicate(nOutput, 2))
     self:add(nn.ConcatTable():add(nn.Identity()):add(mean)):add(nn.CSubTable())
     self:add(nn.Normalize(2, eps)):add(nn.MulConstant(math.sqrt(nOutput)))
     if affine then
@@ -213,6 +214,13 @@ define('LayerNormalization', {
       shift.bias:fill(bias)
       gain.weight:fill(1)
       self:add(gain):add(shift)
+    end
+  end,
+  restore = function(self)
+    -- Older files repeat the means along the batch, which mixes its rows.
+    local replicate = self:findModules('nn.Replicate')[1]
+    if replicate then
+      replicate.dim, replicate.ndim = 2, nil
     end
   end,
 })

@@ -2,15 +2,18 @@
 local buffers = require('nn.support.buffers')
 local define = require('nn.support.define')
 local expect = require('nn.support.expect')
-local kernels = require('nn.support.kernels')
+local extend = require('torch.extend')
+local inPlace = require('nn.support.inPlace')
 local nested = require('nn.support.nested')
 local nn = require('nn.public')
 local shapes = require('nn.support.shapes')
 local torch = require('torch')
-local types = require('torch.binding.types')
 
 ---@class nn.Identity: nn.Module
-local Identity = define('Identity', { doc = 'Gives its input itself, and its gradient likewise.' })
+local Identity = define(
+  'Identity',
+  { doc = 'Returns its input itself, and likewise its gradient. The input may be a table.' }
+)
 
 function Identity:updateOutput(input)
   self.output = input
@@ -26,15 +29,15 @@ Identity.clearState = nn.Container.clearState
 
 ---@class nn.PrintSize: nn.Identity
 local PrintSize = define('PrintSize', {
-  doc = 'An Identity that prints the sizes of what passes.',
-  takes = "prefix: string = 'PrintSize'",
+  doc = 'Passes its input and its gradient on unchanged, and prints their sizes after `prefix`.',
+  takes = "[prefix: string = 'PrintSize']",
 })
 
 ---@param value nn.Value
 ---@return string
 local function sizesText(value)
   if type(value) ~= 'table' then
-    return types.describe(value)
+    return extend.describe(value)
   end
   local words = {}
   for i, item in ipairs(value) do
@@ -71,17 +74,22 @@ local function zeroGradient(layer, input)
 end
 
 ---@class nn.ZeroGrad: nn.Module
-local ZeroGrad = define('ZeroGrad', { doc = 'Passes its input, and gives a gradient of zeros.' })
+local ZeroGrad = define('ZeroGrad', {
+  doc = 'Passes its input on, and returns a gradient of zeros, so that the layers before it learn '
+    .. 'nothing from this path.',
+})
 ZeroGrad.updateOutput, ZeroGrad.updateGradInput = showInput, zeroGradient
 
 ---@class nn.GradientReversal: nn.Module
 local GradientReversal = define('GradientReversal', {
-  doc = 'Passes its input, and multiplies the gradient by `-lambda`. Has `setLambda`.',
-  takes = 'lambda: number = 1',
+  doc = 'Passes its input on, and multiplies the gradient by `-lambda`. `setLambda(lambda)` '
+    .. 'changes the factor.',
+  takes = '[lambda: number = 1]',
   version = 2,
 })
 GradientReversal.updateOutput = showInput
 
+---Sets the factor of the reversed gradient.
 ---@param lambda number
 function GradientReversal:setLambda(lambda)
   self.lambda = expect.that(type(lambda) == 'number', self, 'lambda', lambda, 'a number')
@@ -95,8 +103,9 @@ end
 
 ---@class nn.L1Penalty: nn.Module
 local L1Penalty = define('L1Penalty', {
-  doc = 'Passes its input, keeps `l1weight * |x|` in `loss`, and adds the gradient of that.',
-  takes = 'l1weight: number, sizeAverage: flag = false, provideOutput: flag = true',
+  doc = 'Passes its input on, and penalises its size. The field `loss` is `l1weight * sum(|x|)`, '
+    .. 'and the gradient of that is added in the backward pass.',
+  takes = 'l1weight: number, [sizeAverage: flag = false], [provideOutput: flag = true]',
 })
 
 ---@param self nn.L1Penalty
@@ -108,7 +117,7 @@ end
 
 function L1Penalty:updateOutput(input)
   self.loss = penaltyFor(self, expect.tensor(self, input)) * input:norm(1)
-  return showInput(self, input)
+  return inPlace.hold(showInput(self, input))
 end
 
 function L1Penalty:updateGradInput(input, gradOutput)
@@ -116,19 +125,44 @@ function L1Penalty:updateGradInput(input, gradOutput)
   return self.provideOutput and result:add(expect.like(self, gradOutput, input)) or result
 end
 
----@param layer nn.Module
----@param key string
----@param source torch.Tensor
----@return torch.Tensor The field, which shows `source` if the layer works in place.
-local function resultFor(layer, key, source)
-  local result = buffers.result(layer, key, source)
-  return layer.inplace and result:set(source) or result
+---An in-place constant undoes its work in the backward pass. Within a container that would spoil the
+---input of the next layer, which may be needed later, so only a script's own `forward` overwrites.
+---@param class torch.Class
+---@param apply fun(self: any, result: torch.Tensor, input: torch.Tensor): torch.Tensor
+---@param undo fun(self: any, input: torch.Tensor)
+---@param slope fun(self: any): number
+local function addConstantPasses(class, apply, undo, slope)
+  function class:forward(input)
+    buffers.private(self).mayOverwrite = input
+    return getmetatable(class).forward(self, input)
+  end
+
+  function class:updateOutput(input)
+    local private = buffers.private(self)
+    local harmless = rawequal(private.mayOverwrite, input) and 0 or -1
+    private.mayOverwrite = nil
+    local output, overwrites = inPlace.result(self, 'output', input, harmless)
+    private.overwrote = overwrites
+    return apply(self, output, input)
+  end
+
+  function class:updateGradInput(input, gradOutput)
+    gradOutput = expect.like(self, gradOutput, expect.tensor(self, input))
+    local result = inPlace.result(self, 'gradInput', gradOutput):mul(gradOutput, slope(self))
+    local private = buffers.private(self)
+    if private.overwrote then
+      private.overwrote = false
+      undo(self, input)
+    end
+    return result
+  end
 end
 
 ---@class nn.MulConstant: nn.Module
 local MulConstant = define('MulConstant', {
-  doc = 'Multiplies by a number. In place, the backward pass also restores the input.',
-  takes = 'constant_scalar: number, inplace: flag = false',
+  doc = 'Multiplies by a fixed number. With `inplace`, a direct call of `forward` overwrites the '
+    .. 'input, and `backward` restores it.',
+  takes = 'constant_scalar: number, [inplace: flag = false]',
   init = function(self, factor, inplace)
     expect.that(
       not inplace or factor ~= 0,
@@ -140,49 +174,40 @@ local MulConstant = define('MulConstant', {
   end,
 })
 
-function MulConstant:updateOutput(input)
-  return resultFor(self, 'output', input):mul(input, self.constant_scalar)
-end
-
-function MulConstant:updateGradInput(input, gradOutput)
-  gradOutput = expect.like(self, gradOutput, expect.tensor(self, input))
-  local result = resultFor(self, 'gradInput', gradOutput):mul(gradOutput, self.constant_scalar)
-  if self.inplace then
-    input:div(self.constant_scalar)
-  end
-  return result
-end
+addConstantPasses(MulConstant, function(self, result, input)
+  return result:mul(input, self.constant_scalar)
+end, function(self, input)
+  input:div(self.constant_scalar)
+end, function(self)
+  return self.constant_scalar
+end)
 
 ---@class nn.AddConstant: nn.Module
 local AddConstant = define('AddConstant', {
-  doc = 'Adds a number, or a vector to each row. In place, the backward pass also restores the input.',
-  takes = 'constant_scalar: any, inplace: flag = false',
-  init = function(self, constant)
-    local holds = type(constant) == 'number' or torch.isTensor(constant)
-    expect.that(holds, self, 'constant_scalar', constant, 'a number or a tensor')
-  end,
+  doc = 'Adds a fixed number to each element, or a fixed vector to each row. With `inplace`, a '
+    .. 'direct call of `forward` overwrites the input, and `backward` restores it.',
+  takes = 'constant_scalar: number|AnyTensor, [inplace: flag = false]',
 })
 
-function AddConstant:updateOutput(input)
-  local output, constant = resultFor(self, 'output', input), self.constant_scalar
-  if type(constant) ~= 'number' and constant:nElement() ~= input:nElement() then
+addConstantPasses(AddConstant, function(self, result, input)
+  local constant = self.constant_scalar
+  if type(constant) ~= 'number' and constant:nElement() == input:nElement() then
+    constant = expect.like(self, constant, input, 'constant_scalar')
+  elseif type(constant) ~= 'number' then
     expect.size(self, input, input:dim(), constant:size(constant:dim()))
   end
-  return output:add(input, constant)
-end
-
-function AddConstant:updateGradInput(input, gradOutput)
-  gradOutput = expect.like(self, gradOutput, expect.tensor(self, input))
-  if self.inplace then
-    input:csub(self.constant_scalar)
-  end
-  return kernels.assign(self, resultFor(self, 'gradInput', gradOutput), gradOutput)
-end
+  return result:add(input, constant)
+end, function(self, input)
+  input:csub(self.constant_scalar)
+end, function()
+  return 1
+end)
 
 ---@class nn.Constant: nn.Module
 local Constant = define('Constant', {
-  doc = 'Gives `value`, a number or a tensor: once, or for each sample if the input has more than `nInputDim` dimensions.',
-  takes = 'value: any, nInputDim: count?',
+  doc = 'Returns `value`, a number or a tensor, whatever the input holds. If the input has more '
+    .. 'than `nInputDim` dimensions, the value is repeated for each sample.',
+  takes = 'value: number|AnyTensor, [nInputDim: count]',
   init = function(self, value)
     self.value =
       expect.tensor(self, type(value) == 'number' and torch.Tensor({ value }) or value, 'value')
@@ -195,19 +220,19 @@ function Constant:updateOutput(input)
   if self.nInputDim and expect.tensor(self, input):dim() > self.nInputDim then
     value = value:expand(input:size(1), unpack(shapes.sizesOf(value)))
   end
-  return kernels.assign(self, buffers.like(self, 'output', value), value)
+  return buffers.assign(buffers.like(self, 'output', value), value)
 end
 
 ---@class nn.Copy: nn.Module
 local Copy, Module = define('Copy', {
-  doc = 'Converts the input to `outtype`, and the gradient to `intype`. With equal types it copies only '
-    .. 'if `forceCopy`. `dontCast` keeps it out of `type`.',
-  takes = '~intype: string?, ~outtype: string?, forceCopy: flag = false, dontCast: flag = false',
+  doc = 'Converts the input to the tensor type `outtype`, and the gradient to `intype`. If the '
+    .. 'types are equal, it copies only with `forceCopy`. With `dontCast`, converting the '
+    .. 'network leaves these types as they are.',
+  takes = '[local intype: string], [local outtype: string], [forceCopy: flag = false], [dontCast: flag = false]',
   init = function(self, intype, outtype)
     for key, name in pairs({ gradInput = intype or self._type, output = outtype or self._type }) do
-      self[key] = types
-        .named(expect.that(types.named(name), self, 'type', name, 'a tensor class'))
-        .newTensor()
+      expect.that(extend.typeNamed(name), self, 'type', name, 'a tensor class')
+      self[key] = extend.typeNamed(name).newTensor()
     end
   end,
   restore = function(self)
@@ -225,10 +250,10 @@ local Copy, Module = define('Copy', {
 ---@return torch.Tensor
 local function convey(self, key, source)
   local result = buffers.own(self, key)
-  if not self.forceCopy and types.of(source) == types.of(result) then
+  if not self.forceCopy and extend.typeOf(source) == extend.typeOf(result) then
     return result:set(source)
   end
-  return result:set(kernels.assign(self, buffers.scratch(self, result)[key], source))
+  return result:set(buffers.assign(buffers.scratch(self, result)[key], source))
 end
 
 function Copy:updateOutput(input)

@@ -20,13 +20,14 @@ local function unreduced(layer, input, gradOutput)
   return expect.like(layer, gradOutput, input:narrow(dim, 1, 1)), dim
 end
 
-local TAKES = 'dimension: integer = 1, nInputDims: count?'
+local TAKES = '[dimension: integer = 1], [nInputDims: count]'
 
 ---@class nn.Sum: nn.Module
 local Sum = define('Sum', {
-  doc = 'Sums along a dimension, which is one later if the input has `nInputDims + 1`, and counts from '
-    .. 'the end if negative.',
-  takes = TAKES .. ', sizeAverage: flag = false, squeeze: flag = true',
+  doc = 'Sums along `dimension`, which counts from the end if it is negative. If the input has '
+    .. '`nInputDims + 1` dimensions, the first is a batch and is not counted. The dimension is '
+    .. 'removed unless `squeeze` is false, and `sizeAverage` gives the mean instead.',
+  takes = TAKES .. ', [sizeAverage: flag = false], [squeeze: flag = true]',
   clears = { '_gradOutput' },
 })
 
@@ -50,14 +51,21 @@ local function average(self)
   self.sizeAverage, self.squeeze = true, self.squeeze ~= false
 end
 
-define(
-  'Mean',
-  { parent = 'Sum', doc = 'A Sum that averages.', takes = TAKES, init = average, restore = average }
-)
+define('Mean', {
+  parent = 'Sum',
+  doc = 'Averages along `dimension`, and removes it. If the input has `nInputDims + 1` '
+    .. 'dimensions, the first is a batch and is not counted.',
+  takes = TAKES,
+  init = average,
+  restore = average,
+})
 
-for name, doc in pairs({ Max = 'greatest', Min = 'least' }) do
+for name, doc in pairs({ Max = 'largest', Min = 'smallest' }) do
   local class = define(name, {
-    doc = ('The %s element along a dimension, which is found as by Sum.'):format(doc),
+    doc = (
+      'The %s element along `dimension`, which is removed. If the input has `nInputDims + 1` '
+      .. 'dimensions, the first is a batch and is not counted.'
+    ):format(doc),
     takes = TAKES,
     clears = { '_indices', '_output' },
   })
@@ -81,8 +89,9 @@ end
 
 ---@class nn.TemporalDynamicKMaxPooling: nn.Module
 local KMax = define('TemporalDynamicKMaxPooling', {
-  doc = 'The `max(minK, ceil(factor * frames))` greatest frames of each feature, in their own order.',
-  takes = 'minK: count, factor: number = 0',
+  doc = 'Keeps the `k` largest frames of each feature, in their original order, where `k` is '
+    .. '`max(minK, ceil(factor * frames))`.',
+  takes = 'minK: count, [factor: number = 0]',
   clears = { 'indices' },
 })
 

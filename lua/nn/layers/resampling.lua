@@ -1,5 +1,4 @@
 ---Layers that are fixed linear maps along each dimension: averages, borders and upsampling.
-local C = require('torch.binding.library')
 local Windows = require('nn.support.Windows')
 local buffers = require('nn.support.buffers')
 local define = require('nn.support.define')
@@ -10,7 +9,7 @@ local torch = require('torch')
 
 ---@param name string
 ---@param description nn.Description
----@param mapFor fun(self: any, input: any): nn.Windows, integer, number? The windows, a th_resampling, and a gain.
+---@param mapFor fun(self: any, input: any): nn.Windows, string, number? The windows, the mode of resampling, and a gain.
 ---@return any class
 local function defineResampling(name, description, mapFor)
   local class = define(name, description)
@@ -35,20 +34,22 @@ local function defineResampling(name, description, mapFor)
 end
 
 ---@param axes nn.Axis[]
----@return fun(self: any, input: any): nn.Windows, integer, number?
+---@return fun(self: any, input: any): nn.Windows, string, number?
 local function averaging(axes)
   return function(self, input)
     return Windows.overPlanes(self, input, #axes):slide(input, axes, true),
-      self.count_include_pad == false and C.TH_WINDOW_MEAN or C.TH_PADDED_MEAN,
+      self.count_include_pad == false and 'mean' or 'paddedMean',
       #axes == 2 and not self.divide and self.kW * self.kH or nil
   end
 end
 
 ---@class nn.SpatialAveragePooling: nn.Module
 local Average = defineResampling('SpatialAveragePooling', {
-  doc = 'The mean of each window. The padding counts, until `setCountExcludePad()`. Has `ceil()`, '
-    .. '`floor()` and `setCountIncludePad()`.',
-  takes = 'kW: count, kH: count, dW: count = 1, dH: count = 1, padW: whole = 0, padH: whole = 0',
+  doc = 'The mean of each window of `kW x kH` pixels. The strides `dW` and `dH` are 1 by default. '
+    .. 'Padding counts as zeros, until `setCountExcludePad()`, and `setCountIncludePad()` undoes '
+    .. 'that. After `ceil()` a last window may lie partly outside the input, and `floor()` '
+    .. 'undoes that.',
+  takes = 'kW: count, kH: count, [dW: count = 1], [dH: count = 1], [padW: whole = 0], [padH: whole = 0]',
   init = function(self)
     self.ceil_mode, self.count_include_pad, self.divide = false, true, true
   end,
@@ -56,6 +57,7 @@ local Average = defineResampling('SpatialAveragePooling', {
 pooling.addMethods(Average, Windows.SPATIAL)
 
 for method, counts in pairs({ setCountIncludePad = true, setCountExcludePad = false }) do
+  ---Chooses whether padding counts towards the divisor, and returns the layer.
   Average[method] = function(self)
     self.count_include_pad = counts
     return self
@@ -63,30 +65,30 @@ for method, counts in pairs({ setCountIncludePad = true, setCountExcludePad = fa
 end
 
 pooling.addMethods(
-  defineResampling(
-    'VolumetricAveragePooling',
-    { doc = 'The mean of each window.', takes = pooling.VOLUMETRIC },
-    averaging(Windows.VOLUMETRIC)
-  ),
+  defineResampling('VolumetricAveragePooling', {
+    doc = 'The mean of each window of an input of `[batch x] channels x time x height x width`.',
+    takes = pooling.VOLUMETRIC,
+  }, averaging(Windows.VOLUMETRIC)),
   Windows.VOLUMETRIC
 )
 
 defineResampling('SpatialAdaptiveAveragePooling', {
-  doc = 'Average pooling into `W` x `H` cells, whatever the size of the input.',
+  doc = 'Average pooling to an output that is `W` wide and `H` high, whatever the size of the '
+    .. 'input.',
   takes = 'W: count, H: count',
 }, function(self, input)
-  return pooling.adaptiveWindows(self, input), C.TH_WINDOW_MEAN
+  return pooling.adaptiveWindows(self, input), 'mean'
 end)
 
----@param resampling integer
+---@param resampling string
 ---@param ... string The fields for before and after each dimension.
----@return fun(self: any, input: any): nn.Windows, integer
+---@return fun(self: any, input: any): nn.Windows, string
 local function bordering(resampling, ...)
   local sides = { ... }
   return function(self, input)
     local windows = Windows.overPlanes(self, input, #sides / 2)
     for i = 1, #sides, 2 do
-      local dim, before, after = windows.first + windows.axes, self[sides[i]], self[sides[i + 1]]
+      local dim, before, after = windows.first + #windows, self[sides[i]], self[sides[i + 1]]
       local extent = input:size(dim)
       expect.that(
         extent + before + after >= 1,
@@ -105,24 +107,27 @@ end
 
 for name, row in pairs({
   SpatialReflectionPadding = {
-    C.TH_REFLECTED_BORDER,
-    'Pads with mirror images, without repeating the edge.',
+    'reflect',
+    'Pads the left, right, top and bottom with a mirror image that does not repeat the edge.',
   },
-  SpatialReplicationPadding = { C.TH_REPEATED_BORDER, 'Pads by repeating the edge.' },
+  SpatialReplicationPadding = {
+    'replicate',
+    'Pads the left, right, top and bottom by repeating the edge.',
+  },
 }) do
   defineResampling(name, {
     doc = row[2] .. ' A negative amount crops.',
-    takes = 'pad_l: integer, pad_r: integer = pad_l, pad_t: integer = pad_l, pad_b: integer = pad_l',
+    takes = 'pad_l: integer, [pad_r: integer = pad_l], [pad_t: integer = pad_l], [pad_b: integer = pad_l]',
   }, bordering(row[1], 'pad_t', 'pad_b', 'pad_l', 'pad_r')).__tostring__ =
     shapes.describeBorders
 end
 
 ---@class nn.VolumetricReplicationPadding: nn.Module
 local Replication = defineResampling('VolumetricReplicationPadding', {
-  doc = 'SpatialReplicationPadding in three dimensions.',
-  takes = 'pleft: integer, pright: integer = pleft, ptop: integer = pleft, pbottom: integer = pleft, '
-    .. 'pfront: integer = pleft, pback: integer = pleft',
-}, bordering(C.TH_REPEATED_BORDER, 'pfront', 'pback', 'ptop', 'pbottom', 'pleft', 'pright'))
+  doc = 'Pads the six sides of a volume by repeating the edge. A negative amount crops.',
+  takes = 'pleft: integer, [pright: integer = pleft], [ptop: integer = pleft], [pbottom: integer = pleft], '
+    .. '[pfront: integer = pleft], [pback: integer = pleft]',
+}, bordering('replicate', 'pfront', 'pback', 'ptop', 'pbottom', 'pleft', 'pright'))
 
 function Replication:__tostring__()
   local format = '%s(left=%d, right=%d, top=%d, bottom=%d, front=%d, back=%d)'
@@ -166,20 +171,21 @@ local function enlarging(self, input, axes)
 end
 
 defineResampling('SpatialUpSamplingNearest', {
-  doc = 'Repeats each element `scale` times across and down.',
-  takes = '~scale: number',
+  doc = 'Enlarges each channel `scale` times in height and width, by repeating each pixel.',
+  takes = 'local scale: number',
   init = takeScale,
 }, function(self, input)
-  return enlarging(self, input, 2), C.TH_NEAREST
+  return enlarging(self, input, 2), 'nearest'
 end)
 
 ---@class nn.SpatialUpSamplingBilinear: nn.Module
 local Bilinear = defineResampling('SpatialUpSamplingBilinear', {
-  doc = 'Interpolates linearly, with the corners aligned, by a factor or to `{owidth = , oheight = }`.',
-  takes = '~scale: any',
+  doc = 'Resizes each channel by bilinear interpolation, with the corner pixels aligned. `scale` '
+    .. 'is a whole factor, or a table `{ owidth = , oheight = }`.',
+  takes = 'local scale: number|table',
   init = takeScale,
 }, function(self, input)
-  return enlarging(self, input, 2), C.TH_INTERPOLATED
+  return enlarging(self, input, 2), 'linear'
 end)
 
 function Bilinear:__tostring__()
@@ -193,9 +199,9 @@ local MODES = { nearest = 'nearest', linear = 'linear', bilinear = 'linear', tri
 
 ---@class nn.UpSampling: nn.Module
 local UpSampling = defineResampling('UpSampling', {
-  doc = "Enlarges a 4D or 5D batch by a factor, in the mode 'nearest' or 'linear'. The second also takes "
-    .. '`{odepth = , owidth = , oheight = }`.',
-  takes = "~scale: any, mode: string = 'nearest'",
+  doc = "Enlarges a 4D or 5D batch by a whole factor, in the mode `'nearest'` or `'linear'`. In "
+    .. 'the linear mode, `scale` may also be a table `{ odepth = , owidth = , oheight = }`.',
+  takes = "local scale: number|table, [mode: string = 'nearest']",
   init = function(self, scale, mode)
     takeScale(self, scale)
     self.mode = MODES[mode:lower()]
@@ -204,7 +210,7 @@ local UpSampling = defineResampling('UpSampling', {
   end,
 }, function(self, input)
   local windows = enlarging(self, input, expect.rank(self, input, 4, 5) - 2)
-  return windows, self.mode == 'nearest' and C.TH_NEAREST or C.TH_INTERPOLATED
+  return windows, self.mode == 'nearest' and 'nearest' or 'linear'
 end)
 
 function UpSampling:__tostring__()

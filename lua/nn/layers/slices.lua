@@ -2,11 +2,10 @@
 local buffers = require('nn.support.buffers')
 local define = require('nn.support.define')
 local expect = require('nn.support.expect')
-local kernels = require('nn.support.kernels')
+local extend = require('torch.extend')
 local nested = require('nn.support.nested')
 local shapes = require('nn.support.shapes')
 local torch = require('torch')
-local types = require('torch.binding.types')
 
 ---@param name string
 ---@param description nn.Description
@@ -28,7 +27,7 @@ local function defineSlice(name, description, range)
       first + count - 1,
       dim
     )
-    local view = kernels.narrow(self, buffers.scratch(self, tensor).view, tensor, dim, first, count)
+    local view = tensor:narrow(dim, first, count)
     if drops then
       torch.squeeze(view, view, dim)
     end
@@ -37,7 +36,7 @@ local function defineSlice(name, description, range)
 
   function class:updateOutput(input)
     local view = sliceOf(self, input)
-    return kernels.assign(self, buffers.like(self, 'output', view), view)
+    return buffers.assign(buffers.like(self, 'output', view), view)
   end
 
   function class:updateGradInput(input, gradOutput)
@@ -50,16 +49,18 @@ local function defineSlice(name, description, range)
 end
 
 defineSlice('Select', {
-  doc = 'A copy of one slice. Negative numbers count from the end.',
+  doc = 'Copies slice `index` along `dimension`, and removes that dimension. Negative numbers '
+    .. 'count from the end.',
   takes = 'dimension: integer, index: integer',
 }, function(self, size)
   return self.index < 0 and size + self.index + 1 or self.index, 1
 end)
 
 defineSlice('Narrow', {
-  doc = 'A copy of `length` slices from `index`. A negative length says where they end, and a negative '
-    .. 'index gives all but the last `length`.',
-  takes = 'dimension: integer, index: integer, length: integer = 1',
+  doc = 'Copies `length` slices along `dimension`, starting at `index`. A negative `length` gives '
+    .. 'the last slice, counted from the end. A negative `index` selects all but the last '
+    .. '`length` slices.',
+  takes = 'dimension: integer, index: integer, [length: integer = 1]',
 }, function(self, size)
   local length = self.length < 0 and size - self.index + self.length + 2 or self.length
   if self.index < 0 then
@@ -109,9 +110,10 @@ local function definePadding(name, description, layout)
 end
 
 definePadding('Padding', {
-  doc = 'Inserts `|pad|` slices of `value`: before the slice `index` if `pad` is negative, and otherwise '
-    .. 'after that slice from the end.',
-  takes = 'dim: count, pad: integer, nInputDim: count?, value: number = 0, index: count = 1',
+  doc = 'Inserts `|pad|` slices of `value` along `dim`: at the start if `pad` is negative, and at '
+    .. 'the end if it is positive. An `index` above 1 moves them that far inwards. If the input '
+    .. 'does not have `nInputDim` dimensions, the first is a batch and is not counted.',
+  takes = 'dim: count, pad: integer, [nInputDim: count], [value: number = 0], [index: count = 1]',
 }, function(self, input)
   local batched = self.nInputDim and input:dim() ~= self.nInputDim
   local dim, sizes =
@@ -128,8 +130,9 @@ end)
 
 ---@class nn.SpatialZeroPadding: nn.Module
 local ZeroPadding = definePadding('SpatialZeroPadding', {
-  doc = 'Adds zeros at the left, right, top and bottom. A negative amount crops.',
-  takes = 'pad_l: integer, pad_r: integer = pad_l, pad_t: integer = pad_l, pad_b: integer = pad_l',
+  doc = 'Pads each channel with zeros on the left, right, top and bottom. A negative amount '
+    .. 'crops.',
+  takes = 'pad_l: integer, [pad_r: integer = pad_l], [pad_t: integer = pad_l], [pad_b: integer = pad_l]',
 }, function(self, input)
   local rank, sizes, block = expect.rank(self, input, 3, 4), shapes.sizesOf(input), {}
   for i, sides in ipairs({ { self.pad_t, self.pad_b }, { self.pad_l, self.pad_r } }) do
@@ -154,7 +157,8 @@ ZeroPadding.__tostring__ = shapes.describeBorders
 
 ---@class nn.Index: nn.Module
 local Index = define('Index', {
-  doc = 'From a table of a tensor and a LongTensor, the slices that the second names.',
+  doc = 'Takes a table `{tensor, indices}`, and returns the slices of the tensor along '
+    .. '`dimension` at those indices.',
   takes = 'dimension: integer',
 })
 
@@ -190,14 +194,15 @@ end
 
 function Index:updateGradInput(input, gradOutput)
   local source, dim, indices = indexing(self, input)
-  self.gradInput = nested.zeros(self.gradInput, input, types.of(source))
+  self.gradInput = nested.zeros(self.gradInput, input, extend.typeOf(source))
   self.gradInput[1]:indexAdd(dim, indices, expect.like(self, gradOutput, self.output))
   return self.gradInput
 end
 
 ---@class nn.MaskedSelect: nn.Module
 local MaskedSelect = define('MaskedSelect', {
-  doc = 'From a table of a tensor and a ByteTensor, a vector of the elements that the second marks.',
+  doc = 'Takes a table `{tensor, mask}`, and returns a vector of the elements where the '
+    .. 'ByteTensor `mask` is 1.',
 })
 
 function MaskedSelect:updateOutput(input)

@@ -2,6 +2,8 @@
 local buffers = require('nn.support.buffers')
 local define = require('nn.support.define')
 local expect = require('nn.support.expect')
+local formulas = require('nn.support.formulas')
+local inPlace = require('nn.support.inPlace')
 local kernels = require('nn.support.kernels')
 local parameters = require('nn.support.parameters')
 local shapes = require('nn.support.shapes')
@@ -9,8 +11,9 @@ local torch = require('torch')
 
 ---@class nn.PReLU: nn.Module
 local PReLU = define('PReLU', {
-  doc = 'A LeakyReLU with a learned slope: one in all, or one for each of `nOutputPlane` planes.',
-  takes = 'nOutputPlane: whole = 0',
+  doc = 'Gives `x` where it is positive, and multiplies it by a learned slope elsewhere. There is '
+    .. 'one slope for each of `nOutputPlane` channels, or a single one if that is 0.',
+  takes = '[nOutputPlane: whole = 0]',
   clears = { 'gradWeightBuf', 'gradWeightBuf2' },
   init = function(self, planes)
     parameters.create(self, 'weight', math.max(1, planes))
@@ -31,14 +34,13 @@ end
 
 function PReLU:updateOutput(input)
   local output = buffers.result(self, 'output', input)
-  return kernels.map(self, 'sloped', output, input, input, (slopesFor(self, input)))
+  return formulas.sloped(self, output, input, input, (slopesFor(self, input)))
 end
 
 function PReLU:updateGradInput(input, gradOutput)
   local result = buffers.result(self, 'gradInput', input)
-  return kernels.map(
+  return formulas.sloped(
     self,
-    'sloped',
     result,
     expect.like(self, gradOutput, input),
     input,
@@ -48,7 +50,7 @@ end
 
 function PReLU:accGradParameters(input, gradOutput, scale)
   local terms = buffers.scratch(self, expect.tensor(self, input)).terms
-  kernels.map(self, 'slope_gradient', terms, expect.like(self, gradOutput, input), input)
+  formulas.slope_gradient(self, terms, expect.like(self, gradOutput, input), input)
   local total = buffers.gradient(self, 'gradWeight', self.weight)
   if total:nElement() == 1 then
     total:add((scale or 1) * terms:sum())
@@ -59,8 +61,10 @@ end
 
 ---@class nn.RReLU: nn.Module
 local RReLU = define('RReLU', {
-  doc = 'A LeakyReLU whose slopes are drawn for each element in training, and are their mean otherwise.',
-  takes = 'lower: number = 1/8, upper: number = 1/3, inplace: flag = false',
+  doc = 'Gives `x` where it is positive, and multiplies it by a slope elsewhere. In training, '
+    .. "each element's slope is drawn between `lower` and `upper`. After `evaluate()` it is "
+    .. 'their mean.',
+  takes = '[lower: number = 1/8], [upper: number = 1/3], [inplace: flag = false]',
   clears = { 'noise' },
   init = function(self, lower, upper)
     expect.that(lower >= 0 and lower <= upper, self, 'lower', lower, '0 to %g', upper)
@@ -74,26 +78,15 @@ local RReLU = define('RReLU', {
 ---@param input torch.Tensor
 ---@return torch.Tensor
 local function rectify(self, key, source, input)
-  local result = buffers.result(self, key, input)
-  if self.inplace then
-    result:set(source)
-  end
-  if self.train then
+  local result = inPlace.result(self, key, source)
+  if self.train and not self.frozen then
     return result:cmul(source, expect.like(self, self.noise, input, 'noise'))
   end
-  return kernels.map(
-    self,
-    'leaky_gradient',
-    result,
-    source,
-    input,
-    nil,
-    (self.lower + self.upper) / 2
-  )
+  return formulas.leaky_gradient(self, result, source, input, nil, (self.lower + self.upper) / 2)
 end
 
 function RReLU:updateOutput(input)
-  if self.train then
+  if self.train and not self.frozen then
     local noise = buffers.result(self, 'noise', input):resizeAs(input):fill(1)
     local below = torch.le(buffers.scratch(self, 'Byte').below, input, 0)
     local count = below:sum()
@@ -103,7 +96,8 @@ function RReLU:updateOutput(input)
       noise:maskedCopy(below, slopes:uniform(self.lower, self.upper))
     end
   end
-  return rectify(self, 'output', input, input)
+  local output = rectify(self, 'output', expect.tensor(self, input), input)
+  return self.inplace and inPlace.hold(output, inPlace.SIGNS) or output
 end
 
 function RReLU:updateGradInput(input, gradOutput)

@@ -2,7 +2,6 @@
 local buffers = require('nn.support.buffers')
 local define = require('nn.support.define')
 local expect = require('nn.support.expect')
-local kernels = require('nn.support.kernels')
 local parameters = require('nn.support.parameters')
 local shapes = require('nn.support.shapes')
 local torch = require('torch')
@@ -83,9 +82,10 @@ end
 
 ---@class nn.SparseLinear: nn.Module
 local SparseLinear = define('SparseLinear', {
-  doc = 'A Linear for an n x 2 tensor of index and value, a table of those, or a batch x n x 2 tensor. '
-    .. 'The field `weightDecay` adds to its gradient.',
-  takes = '~inputSize: count, ~outputSize: count, doGradInput: flag = false',
+  doc = 'A fully connected layer for sparse inputs. A sample is an `n x 2` tensor of indices and '
+    .. 'values, and a batch is a table of samples or a `batch x n x 2` tensor. The field '
+    .. '`weightDecay` adds that much of the weight to its gradient.',
+  takes = 'local inputSize: count, local outputSize: count, [doGradInput: flag = false]',
   init = function(self, inputSize, outputSize)
     parameters.create(self, 'weight', outputSize, inputSize)
     parameters.create(self, 'bias', outputSize)
@@ -155,11 +155,13 @@ local LARGEST, INVERSE, RATE, SHIFT = 1, 2, 3, 4
 
 ---@class nn.IndexLinear: nn.Module
 local IndexLinear = define('IndexLinear', {
-  doc = 'A Linear with a row of weights for each key, zero until `reset()`. It takes `{keys, values}`, '
-    .. 'lists of them, or `{keys, values, sizes}`, and keeps its gradients sparse until '
-    .. '`updateParameters`. `normalize` scales each value by the largest seen for its key.',
-  takes = '~inputSize: count, ~outputSize: count, doGradInput: flag = false, ~keysOffset: integer = 0, '
-    .. 'weight: tensor?, bias: tensor?, ~normalize: flag = false',
+  doc = 'A fully connected layer for very wide, sparse inputs, with a row of weights for each '
+    .. 'key. The input is `{keys, values}`, where both are tensors or lists of them, or `{keys, '
+    .. 'values, sizes}` with the samples end to end. The weights are zero until `reset()`. '
+    .. 'Gradients stay sparse, so train it with `updateParameters`. `normalize` scales each '
+    .. 'value by the largest that its key has had.',
+  takes = 'local inputSize: count, local outputSize: count, [doGradInput: flag = false], [local keysOffset: integer = 0], '
+    .. '[weight: AnyTensor], [bias: AnyTensor], [local normalize: flag = false]',
   init = function(self, inputSize, outputSize, _, keysOffset, weight, bias, normalize)
     self.inputSize, self.outputSize, self.offset = inputSize, outputSize, keysOffset
     self.normalize, self.weightDecay = normalize and SHIFT or 0, 0
@@ -208,10 +210,14 @@ local function keyedOf(self, input, learns)
   local single = type(keys) ~= 'table' and not sizes
   if sizes then
     local first = 1
+    sizes = type(sizes) == 'number' and { sizes } or expect.tensor(self, sizes, 'sizes'):totable()
+    local allKeys, allValues =
+      expect.tensor(self, keys, 'keys'), expect.tensor(self, values, 'values')
     keys, values = {}, {}
-    for i = 1, expect.tensor(self, sizes, 'sizes'):nElement() do
-      keys[i], values[i] = input[1]:narrow(1, first, sizes[i]), input[2]:narrow(1, first, sizes[i])
-      first = first + sizes[i]
+    for i, size in ipairs(sizes) do
+      keys[i] = size ~= 0 and allKeys:narrow(1, first, size) or allKeys.new()
+      values[i] = size ~= 0 and allValues:narrow(1, first, size) or allValues.new()
+      first = first + size
     end
   elseif single then
     keys, values = { keys }, { values }
@@ -226,7 +232,7 @@ local function keyedOf(self, input, learns)
 end
 
 function IndexLinear:updateOutput(input)
-  return multiply(self, weightsOf(self), keyedOf(self, input, self.train))
+  return multiply(self, weightsOf(self), keyedOf(self, input, self.train and not self.frozen))
 end
 
 function IndexLinear:updateGradInput(input, gradOutput)
@@ -264,7 +270,7 @@ function IndexLinear:accGradParameters(input, gradOutput, scale)
     terms:cmul(scratch.weights:index(weightsOf(self), 1, entries.keys))
     torch.sum(steps:narrow(2, SHIFT, 1), terms, 2)
   end
-  kernels.assign(self, buffers.like(running.keys, running.counter, entries.keys), entries.keys)
+  buffers.assign(buffers.like(running.keys, running.counter, entries.keys), entries.keys)
   running.counter = running.counter + 1
 end
 
@@ -278,7 +284,7 @@ function IndexLinear:updateParameters(rate)
   for pass = 1, running.counter - 1 do
     local keys = running.keys[pass]:long()
     local rows = scratch.weights:index(self.weight, 1, keys)
-    local steps = kernels.assign(self, scratch.steps, running.gradWeight[pass])
+    local steps = buffers.assign(scratch.steps, running.gradWeight[pass])
     local first, width = self.normalize + 1, self.bias:nElement()
     steps:narrow(2, first, width):add(self.weightDecay, rows:narrow(2, first, width))
     if self.normalize > 0 then

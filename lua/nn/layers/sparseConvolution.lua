@@ -1,11 +1,10 @@
 ---Convolutions whose filters join only some planes, or are not shared between positions.
 local Windows = require('nn.support.Windows')
 local buffers = require('nn.support.buffers')
-local check = require('torch.check')
 local convolution = require('nn.layers.convolution')
 local define = require('nn.support.define')
 local expect = require('nn.support.expect')
-local kernels = require('nn.support.kernels')
+local extend = require('torch.extend')
 local nn = require('nn.public')
 local parameters = require('nn.support.parameters')
 local shapes = require('nn.support.shapes')
@@ -26,6 +25,7 @@ end
 
 nn.tables = {}
 
+---A table of connections from every input plane to every output plane.
 ---@param inputs integer
 ---@param outputs integer
 ---@return torch.Tensor
@@ -35,6 +35,7 @@ function nn.tables.full(inputs, outputs)
   end)
 end
 
+---A table of connections from each input plane to the output plane of the same number.
 ---@param count integer
 ---@return torch.Tensor
 function nn.tables.oneToOne(count)
@@ -43,12 +44,13 @@ function nn.tables.oneToOne(count)
   end)
 end
 
+---A table of connections to each output plane from `fanIn` random input planes.
 ---@param inputs integer
 ---@param outputs integer
 ---@param fanIn integer
 ---@return torch.Tensor
 function nn.tables.random(inputs, outputs, fanIn)
-  check.that(fanIn <= inputs, 'nn.tables.random', 'fanIn', 'at most the inputs', fanIn)
+  extend.expect(fanIn <= inputs, 'nn.tables.random', 'fanIn', 'at most the inputs', fanIn)
   local order, used, usable = torch.randperm(inputs), 0, math.floor(inputs / fanIn) * fanIn
   return connections(outputs * fanIn, function(row)
     local from = order[used + 1]
@@ -66,7 +68,7 @@ end
 local function defineMap(name, doc, transposed)
   local class = define(name, {
     doc = doc,
-    takes = 'connTable: tensor, kW: count, kH: count, dW: count = 1, dH: count = 1',
+    takes = 'connTable: AnyTensor, kW: count, kH: count, [dW: count = 1], [dH: count = 1]',
     init = function(self, table, kW, kH)
       expect.size(self, table, expect.rank(self, table, 2, nil, 'connTable'), 2, 'connTable')
       self.nInputPlane, self.nOutputPlane = table:select(2, 1):max(), table:select(2, 2):max()
@@ -124,9 +126,8 @@ local function defineMap(name, doc, transposed)
     local output, windows, dim, longs, scratch =
       buffers.result(self, 'output', input), prepare(self, input)
     local starts = scratch.starts:index(input, dim, longs.from)
-    local sizes = shapes.sizesOf(
-      kernels.convolve(self, scratch.ends, starts, self.weight, nil, windows, transposed)
-    )
+    local sizes =
+      shapes.sizesOf(windows:convolve(scratch.ends, starts, self.weight, nil, transposed))
     sizes[dim] = self.nOutputPlane
     output:resize(unpack(sizes)):zero():add(shapes.along(self.bias, dim, #sizes))
     return output:indexAdd(dim, longs.to, scratch.ends)
@@ -135,7 +136,7 @@ local function defineMap(name, doc, transposed)
   function class:updateGradInput(input, gradOutput)
     if self.gradInput then
       local ends, windows, dim, longs, scratch = gradientOf(self, input, gradOutput)
-      kernels.convolve(self, scratch.starts, ends, self.weight, nil, windows, not transposed)
+      windows:convolve(scratch.starts, ends, self.weight, nil, not transposed)
       local result = buffers.result(self, 'gradInput', input):resizeAs(input):zero()
       return result:indexAdd(dim, longs.from, scratch.starts)
     end
@@ -146,8 +147,7 @@ local function defineMap(name, doc, transposed)
     local starts, total =
       scratch.starts:index(input, dim, longs.from),
       buffers.gradient(self, 'gradWeight', self.weight)
-    local wide, narrow = transposed and ends or starts, transposed and starts or ends
-    kernels.convolutionWeightGradient(self, total, scale or 1, wide, narrow, windows)
+    windows:addWeightGradient(total, scale, starts, ends, transposed)
     parameters.addBiasGradient(self, scale, gradOutput, dim)
   end
 
@@ -157,12 +157,18 @@ end
 ---@class nn.SpatialConvolutionMap: nn.Module
 local Map = defineMap(
   'SpatialConvolutionMap',
-  'A convolution with a filter for each row (from, to) of a table, such as those of `nn.tables`. '
-    .. 'Has `decayParameters(decay)`.',
+  'A 2D convolution that connects only some channels. Each row `(from, to)` of `connTable` '
+    .. 'has a filter, and `nn.tables` makes such tables. `decayParameters(decay)` shrinks the '
+    .. 'parameters by that fraction.',
   false
 )
-defineMap('SpatialFullConvolutionMap', 'The transpose of a SpatialConvolutionMap.', true)
+defineMap(
+  'SpatialFullConvolutionMap',
+  'A transposed 2D convolution with a filter for each row `(from, to)` of `connTable`.',
+  true
+)
 
+---Multiplies the weight and the bias by `1 - decay`.
 ---@param decay number
 function Map:decayParameters(decay)
   self.weight:mul(1 - decay)
@@ -171,13 +177,15 @@ end
 
 ---@class nn.SpatialConvolutionLocal: nn.Module
 local Local = define('SpatialConvolutionLocal', {
-  doc = 'A SpatialConvolution for inputs of `iW` x `iH`, with other filters at each position.',
+  doc = 'A locally connected layer: a 2D convolution with separate filters at each position. The '
+    .. 'input must be `iW` wide and `iH` high.',
   takes = 'nInputPlane: count, nOutputPlane: count, iW: count, iH: count, kW: count, kH: count, '
-    .. 'dW: count = 1, dH: count = 1, padW: whole = 0, padH: whole = padW',
+    .. '[dW: count = 1], [dH: count = 1], [padW: whole = 0], [padH: whole = padW]',
   clears = { 'finput', 'fgradInput' },
   init = function(self, inputs, outputs, width, height, kW, kH)
     local sample = torch.Tensor(1):expand(1, height, width)
-    self.oH, self.oW = unpack(Windows.overPlanes(self, sample, 2):slide(sample, SPATIAL).positions)
+    local windows = Windows.overPlanes(self, sample, 2):slide(sample, SPATIAL)
+    self.oH, self.oW = windows[1].positions, windows[2].positions
     parameters.create(self, 'weight', self.oH, self.oW, outputs, inputs, kH, kW)
     parameters.create(self, 'bias', outputs, self.oH, self.oW)
     self:reset()

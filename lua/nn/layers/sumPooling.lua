@@ -1,9 +1,9 @@
 ---Pooling that is built on the sum of each window.
-local C = require('torch.binding.library')
 local Windows = require('nn.support.Windows')
 local buffers = require('nn.support.buffers')
 local define = require('nn.support.define')
 local expect = require('nn.support.expect')
+local formulas = require('nn.support.formulas')
 local kernels = require('nn.support.kernels')
 local nn = require('nn.public')
 local parameters = require('nn.support.parameters')
@@ -34,9 +34,7 @@ local function defineSubSampling(name, description, windowsFor)
 
   function class:updateOutput(input)
     local output, windows, dim = buffers.result(self, 'output', input), prepare(self, input)
-    windows
-      :resample(output, input, C.TH_WINDOW_SUM)
-      :cmul(shapes.along(self.weight, dim, input:dim()))
+    windows:resample(output, input, 'sum'):cmul(shapes.along(self.weight, dim, input:dim()))
     return output:add(shapes.along(self.bias, dim, input:dim()))
   end
 
@@ -47,12 +45,12 @@ local function defineSubSampling(name, description, windowsFor)
       windows:expectGradient(input, gradOutput),
       shapes.along(self.weight, dim, input:dim())
     )
-    return windows:resample(result, sums, C.TH_WINDOW_SUM, true)
+    return windows:resample(result, sums, 'sum', true)
   end
 
   function class:accGradParameters(input, gradOutput, scale)
     local windows, dim, sums = prepare(self, input)
-    windows:resample(sums, input, C.TH_WINDOW_SUM):cmul(windows:expectGradient(input, gradOutput))
+    windows:resample(sums, input, 'sum'):cmul(windows:expectGradient(input, gradOutput))
     kernels.addSliceSums(
       self,
       buffers.gradient(self, 'gradWeight', self.weight),
@@ -65,16 +63,17 @@ local function defineSubSampling(name, description, windowsFor)
 end
 
 defineSubSampling('SpatialSubSampling', {
-  doc = 'The sum of each window, with a weight and bias for each plane.',
-  takes = 'nInputPlane: count, kW: count, kH: count, dW: count = 1, dH: count = 1',
+  doc = 'Sums each window of `kW x kH` pixels, and applies a learned weight and bias for each '
+    .. 'channel.',
+  takes = 'nInputPlane: count, kW: count, kH: count, [dW: count = 1], [dH: count = 1]',
 }, function(self, input)
   local windows = Windows.overPlanes(self, input, 2):slide(input, Windows.SPATIAL)
   return windows, windows.first - 1
 end)
 
 defineSubSampling('TemporalSubSampling', {
-  doc = 'The sum of each window of frames, with a weight and bias for each feature.',
-  takes = 'inputFrameSize: count, kW: count, dW: count = 1',
+  doc = 'Sums each window of `kW` frames, and applies a learned weight and bias for each feature.',
+  takes = 'inputFrameSize: count, kW: count, [dW: count = 1]',
 }, function(self, input)
   local rank = expect.rank(self, input, 2, 3)
   return Windows.from(self, rank - 1):slide(input, Windows.TEMPORAL), rank
@@ -82,8 +81,8 @@ end)
 
 define('SpatialLPPooling', {
   parent = 'Sequential',
-  doc = '`sum(x ^ pnorm) ^ (1 / pnorm)` over each window.',
-  takes = 'nInputPlane: count, ~pnorm: number, kW: count, kH: count, dW: count = kW, dH: count = kH',
+  doc = 'Pools each window of `kW x kH` pixels to `sum(x ^ pnorm) ^ (1 / pnorm)`.',
+  takes = 'nInputPlane: count, local pnorm: number, kW: count, kH: count, [dW: count = kW], [dH: count = kH]',
   init = function(self, _, power, kW, kH, dW, dH)
     self:add(power == 2 and nn.Square() or nn.Power(power))
     self:add(nn.SpatialAveragePooling(kW, kH, dW, dH)):add(nn.MulConstant(kW * kH))
@@ -93,8 +92,9 @@ define('SpatialLPPooling', {
 
 ---@class nn.FeatureLPPooling: nn.Module
 local Features = define('FeatureLPPooling', {
-  doc = '`sum(x ^ power) ^ (1 / power)` over windows along dimension 1, or 2 in `batch_mode`.',
-  takes = 'width: count, stride: count, power: number, batch_mode: flag = false',
+  doc = 'Pools each window of `width` features to `sum(x ^ power) ^ (1 / power)`. The features '
+    .. 'lie along dimension 1, or dimension 2 with `batch_mode`.',
+  takes = 'width: count, stride: count, power: number, [batch_mode: flag = false]',
 })
 
 ---@param self nn.FeatureLPPooling
@@ -110,18 +110,18 @@ end
 
 function Features:updateOutput(input)
   local output, powers = buffers.result(self, 'output', input), buffers.scratch(self, input).powers
-  return featureWindows(self, input)
-    :resample(output, powers:pow(input, self.power), C.TH_WINDOW_SUM)
-    :pow(1 / self.power)
+  featureWindows(self, input):resample(output, powers:pow(input, self.power), 'sum')
+  return output:pow(1 / self.power)
 end
 
 function Features:updateGradInput(input, gradOutput)
   local result, scratch = buffers.result(self, 'gradInput', input), buffers.scratch(self, input)
-  local shares =
-    scratch.shares:pow(self.output, 1 - self.power):cmul(expect.like(self, gradOutput, self.output))
-  shares:maskedFill(torch.eq(buffers.scratch(self, 'Byte').zeros, self.output, 0), 0)
-  featureWindows(self, input):resample(result, shares, C.TH_WINDOW_SUM, true)
-  return result:cmul(scratch.powers:pow(input, self.power - 1))
+  local gradient, root = expect.like(self, gradOutput, self.output), 1 / self.power
+  local windows = featureWindows(self, input)
+  local sums = windows:resample(scratch.sums, scratch.powers:pow(input, self.power), 'sum')
+  formulas.power_gradient(self, sums, gradient, sums, nil, root)
+  windows:resample(result, sums, 'sum', true)
+  return formulas.power_gradient(self, result, result, input, nil, self.power)
 end
 
 function Features:__tostring__()

@@ -1,8 +1,10 @@
 ---Arithmetic between the tensors of a table.
 local buffers = require('nn.support.buffers')
 local define = require('nn.support.define')
+local directions = require('nn.support.directions')
 local expect = require('nn.support.expect')
-local kernels = require('nn.support.kernels')
+local formulas = require('nn.support.formulas')
+local inPlace = require('nn.support.inPlace')
 local nested = require('nn.support.nested')
 local shapes = require('nn.support.shapes')
 local torch = require('torch')
@@ -15,6 +17,7 @@ end
 ---@class nn.Combination: nn.Description
 ---@field formula string Combines two tensors.
 ---@field most? integer
+---@field fromOutput? boolean The gradient needs the output.
 ---@field gradient fun(self: any, result: torch.Tensor, gradOutput: torch.Tensor, input: torch.Tensor[], index: integer)
 
 ---@param name string
@@ -25,22 +28,22 @@ local function combination(name, row)
 
   function class:updateOutput(input)
     local count = expect.list(self, input, least, row.most)
-    local output, total = buffers.result(self, 'output', input[1]), input[1]
-    if self.inplace then
-      output:set(total)
+    local total = expect.tensor(self, input[1])
+    for i = 3, self.inplace and count or 0 do
+      -- The first tensor may come again, after the sum has overwritten it.
+      inPlace.hold(input[i])
     end
+    local output, overwrites = inPlace.result(self, 'output', total)
     for i = 2, count do
-      total = kernels.map(
-        self,
-        row.formula,
-        output,
-        total,
-        expect.paired(self, input[i], input[1], 'input'),
-        nil,
-        1
-      )
+      local term = expect.paired(self, input[i], input[1], 'input')
+      -- A column and a row pair up here, so the row needs the column's sizes.
+      term = term:dim() == total:dim() and expect.like(self, term, total, 'input') or term
+      total = formulas[row.formula](self, output, total, term, nil, 1)
     end
-    return count > 1 and output or kernels.assign(self, output, total)
+    if count == 1 and not overwrites then
+      buffers.assign(output, total)
+    end
+    return row.fromOutput and inPlace.hold(output) or output
   end
 
   function class:updateGradInput(input, gradOutput)
@@ -55,16 +58,21 @@ local function combination(name, row)
 end
 
 combination('CAddTable', {
-  doc = 'The sum of a table of tensors; in place, in the first.',
-  takes = 'inplace: flag = false',
+  doc = 'Adds a table of tensors, element by element. With `inplace`, the sum may overwrite the '
+    .. 'first.',
+  takes = '[inplace: flag = false]',
   formula = 'add',
   gradient = function(self, result, gradOutput)
-    kernels.assign(self, self.inplace and result:set(gradOutput) or result, gradOutput)
+    if self.inplace then
+      result:set(inPlace.hold(gradOutput))
+    else
+      buffers.assign(result, gradOutput)
+    end
   end,
 })
 
 combination('CSubTable', {
-  doc = 'The first tensor less the second.',
+  doc = 'Takes a table `{a, b}`, and returns `a - b`.',
   formula = 'subtract',
   most = 2,
   gradient = function(_, result, gradOutput, _, index)
@@ -73,41 +81,44 @@ combination('CSubTable', {
 })
 
 combination('CMulTable', {
-  doc = 'The product of a table of tensors.',
+  doc = 'Multiplies a table of tensors, element by element.',
   formula = 'multiply',
   gradient = function(self, result, gradOutput, input, index)
     local product = gradOutput
     for i = 1, #input do
-      product = i ~= index and result:cmul(product, input[i]) or product
+      product = i ~= index and result:cmul(product, expect.like(self, input[i], product, 'input'))
+        or product
     end
-    kernels.assign(self, result, product)
+    buffers.assign(result, product)
   end,
 })
 
 combination('CDivTable', {
-  doc = 'The first tensor over the second.',
+  doc = 'Takes a table `{a, b}`, and divides `a` by `b`, element by element.',
   formula = 'divide',
   most = 2,
-  gradient = function(_, result, gradOutput, input, index)
-    result:cdiv(gradOutput, input[2])
+  gradient = function(self, result, gradOutput, input, index)
+    result:cdiv(gradOutput, expect.like(self, input[2], gradOutput, 'input'))
     if index == 2 then
       result:cdiv(input[2]):cmul(input[1]):neg()
     end
   end,
 })
 
-for name, doc in pairs({ CMaxTable = 'greatest', CMinTable = 'least' }) do
+for name, doc in pairs({ CMaxTable = 'maximum', CMinTable = 'minimum' }) do
   combination(name, {
-    doc = ('The %s of a table of tensors, element by element. A tie goes to the first.'):format(
+    doc = ('The %s of a table of tensors, element by element. In a tie, the first gets the gradient.'):format(
       doc
     ),
     formula = name:sub(2, 4):lower(),
+    fromOutput = true,
     gradient = function(self, result, gradOutput, input, index)
       local scratch = buffers.scratch(self, result)
       if index == 1 then
         scratch.unclaimed:resizeAs(gradOutput):fill(1)
       end
-      local won = torch.eq(scratch.won, input[index], self.output):cmul(scratch.unclaimed)
+      local output = expect.like(self, self.output, input[index], 'output')
+      local won = torch.eq(scratch.won, input[index], output):cmul(scratch.unclaimed)
       scratch.unclaimed:csub(won)
       result:cmul(gradOutput, won)
     end,
@@ -116,7 +127,7 @@ end
 
 ---@class nn.CAddTensorTable: nn.Module
 local CAddTensorTable = define('CAddTensorTable', {
-  doc = 'Turns `{a, {b1, b2}}` into `{a + b1, a + b2}`.',
+  doc = 'Adds one tensor to each of a list: it turns `{a, {b1, b2}}` into `{a + b1, a + b2}`.',
   init = startList,
 })
 
@@ -176,27 +187,28 @@ local function comparison(name, row)
 end
 
 comparison('DotProduct', {
-  doc = 'The dot product of two vectors, or of each pair of rows.',
+  doc = 'Takes a table of two vectors, and returns their dot product. For two batches it returns '
+    .. 'one for each pair of rows.',
   measure = function(_, result, a, b, scratch)
     torch.sum(result, scratch.terms:cmul(a, b), 2)
   end,
-  slopes = function(self, forA, forB, a, b)
-    kernels.assign(self, forA, b)
-    kernels.assign(self, forB, a)
+  slopes = function(_, forA, forB, a, b)
+    buffers.assign(forA, b)
+    buffers.assign(forB, a)
   end,
 })
 
 comparison('CosineDistance', {
-  doc = 'The cosine between two vectors, or each pair of rows.',
-  measure = function(_, result, a, b, scratch)
-    torch.sum(scratch.squaresA, scratch.terms:cmul(a, a), 2):add(1e-12)
-    torch.sum(scratch.squaresB, scratch.terms:cmul(b, b), 2):add(1e-12)
-    scratch.norms:sqrt(scratch.squaresA):cmul(scratch.other:sqrt(scratch.squaresB))
-    torch.sum(result, scratch.terms:cmul(a, b), 2):cdiv(scratch.norms)
+  doc = 'Takes a table of two vectors, and returns their cosine similarity. For two batches it '
+    .. 'returns one for each pair of rows. A vector of zeros gives 0.',
+  measure = function(self, result, a, b, scratch)
+    local first, second = directions.of(self, 'first', a), directions.of(self, 'second', b)
+    torch.sum(result, scratch.terms:cmul(first.units, second.units), 2)
   end,
-  slopes = function(_, forA, forB, a, b, scratch)
-    forA:cdiv(b, scratch.norms):addcmul(-1, a, scratch.other:cdiv(scratch.column, scratch.squaresA))
-    forB:cdiv(a, scratch.norms):addcmul(-1, b, scratch.other:cdiv(scratch.column, scratch.squaresB))
+  slopes = function(self, forA, forB, _, _, scratch)
+    local first, second = buffers.private(self).first, buffers.private(self).second
+    directions.divide(first, forA:addcmul(second.units, -1, first.units, scratch.column))
+    directions.divide(second, forB:addcmul(first.units, -1, second.units, scratch.column))
   end,
 })
 
@@ -207,18 +219,23 @@ local function drawnAtZero(sign)
 end
 
 comparison('PairwiseDistance', {
-  doc = 'The distance between two vectors, or each pair of rows, in a norm.',
-  takes = 'norm: number = 2',
+  doc = 'Takes a table of two vectors, and returns their distance in the p-norm `norm`. For two '
+    .. 'batches it returns one for each pair of rows.',
+  takes = '[norm: number = 2]',
   measure = function(self, result, a, b, scratch)
     torch.norm(result, scratch.terms:csub(a, b), self.norm, 2)
   end,
   slopes = function(self, forA, forB, _, _, scratch)
     forA:sign(scratch.terms)
-    if self.norm ~= 1 then
-      local power = self.norm - 1
-      forA
-        :cmul(scratch.terms:abs():pow(power))
-        :cdiv(scratch.other:add(scratch.column, 1e-6):pow(power))
+    if self.norm == math.huge then
+      -- The largest differences share the gradient.
+      local largest = torch.eq(scratch.terms, scratch.terms:abs(), scratch.column)
+      forA:cmul(largest):cdiv(torch.sum(scratch.other, largest, 2))
+    elseif self.norm == 0 then
+      forA:zero()
+    elseif self.norm ~= 1 then
+      local shares = scratch.terms:abs():cdiv(scratch.other:add(scratch.column, 1e-6))
+      formulas.times_power(self, forA, forA, shares, nil, self.norm - 1)
     elseif forA:norm(0) < forA:nElement() then
       forA:apply(drawnAtZero)
     end
@@ -275,24 +292,26 @@ local function defineProduct(name, description, factors)
 end
 
 defineProduct('MM', {
-  doc = 'The product of two matrices, or of two batches of them, either of which may be transposed first.',
-  takes = 'transA: flag = false, transB: flag = false',
+  doc = 'Takes a table of two matrices, or of two batches of matrices, and returns their product. '
+    .. '`transA` and `transB` transpose a factor first.',
+  takes = '[transA: flag = false], [transB: flag = false]',
 }, function(self, input)
   return turnedIf(input[1], self.transA), turnedIf(input[2], self.transB)
 end)
 
 defineProduct('MV', {
-  doc = 'The product of a matrix and a vector, or of batches of them.',
-  takes = 'trans: flag = false',
+  doc = 'Takes a table `{matrix, vector}`, or batches of both, and returns their product. `trans` '
+    .. 'transposes the matrix first.',
+  takes = '[trans: flag = false]',
 }, function(self, input)
   return turnedIf(input[1], self.trans), input[2]:unsqueeze(input[2]:dim() + 1)
 end)
 
 ---@class nn.MixtureTable: nn.Module
 local MixtureTable = define('MixtureTable', {
-  doc = 'From `{gate, experts}`, the sum of the experts weighted by the gate. They are a table, or the '
-    .. 'slices of a tensor along `dim`.',
-  takes = 'dim: count?',
+  doc = 'Takes a table `{gate, experts}`, and returns the sum of the experts, weighted by the '
+    .. 'gate. The experts are a table of tensors, or the slices of one tensor along `dim`.',
+  takes = '[dim: count]',
   init = startList,
 })
 

@@ -1,15 +1,14 @@
 ---Layers that build tables, take them apart and rearrange them.
 local buffers = require('nn.support.buffers')
-local declare = require('torch.binding.declare')
 local define = require('nn.support.define')
 local expect = require('nn.support.expect')
-local kernels = require('nn.support.kernels')
+local extend = require('torch.extend')
 local nested = require('nn.support.nested')
 local nn = require('nn.public')
 local shapes = require('nn.support.shapes')
 local torch = require('torch')
 
-declare.topic('Tables')
+extend.topic('Tables')
 
 ---@param name string
 ---@param description nn.Description
@@ -30,8 +29,9 @@ end
 
 ---@class nn.JoinTable: nn.Module
 local JoinTable = defineForTables('JoinTable', {
-  doc = 'Joins a table of tensors along a dimension, which is found as by Sum.',
-  takes = 'dimension: integer, nInputDims: count?',
+  doc = 'Concatenates a table of tensors along `dimension`. If they have `nInputDims + 1` '
+    .. 'dimensions, the first is a batch and is not counted.',
+  takes = 'dimension: integer, [nInputDims: count]',
 }, 'gradInput')
 
 ---@param self nn.JoinTable
@@ -59,15 +59,16 @@ function JoinTable:updateGradInput(input, gradOutput)
     expect.size(self, gradOutput, d, size, 'gradOutput')
   end
   for i, part in ipairs(shapes.parts(gradOutput, input, dim)) do
-    kernels.assign(self, buffers.like(results, i, input[i]), part)
+    buffers.assign(buffers.like(results, i, input[i]), part)
   end
   return results
 end
 
 ---@class nn.SplitTable: nn.Module
 local SplitTable = defineForTables('SplitTable', {
-  doc = 'A table of the slices along a dimension, which is found as by Sum. They are views.',
-  takes = 'dimension: integer, nInputDims: count?',
+  doc = 'Splits a tensor into a table of its slices along `dimension`, without copying. If it has '
+    .. '`nInputDims + 1` dimensions, the first is a batch and is not counted.',
+  takes = 'dimension: integer, [nInputDims: count]',
 })
 
 function SplitTable:updateOutput(input)
@@ -103,27 +104,11 @@ function SplitTable:updateGradInput(input, gradOutput)
   return result
 end
 
----Gives zeros in the input's structure, except for the gradients that are listed by key.
----@param layer nn.Module
----@param input table
----@param chosen table
----@return table
-local function gradientAmongZeros(layer, input, chosen)
-  local results = type(layer.gradInput) == 'table' and layer.gradInput or {}
-  for key in pairs(results) do
-    results[key] = input[key] ~= nil and results[key] or nil
-  end
-  for key, value in pairs(input) do
-    results[key] = (chosen[key] and nested.copy or nested.zeros)(results[key], chosen[key] or value)
-  end
-  layer.gradInput = results
-  return results
-end
-
 ---@class nn.SelectTable: nn.Module
 local SelectTable = defineForTables('SelectTable', {
-  doc = 'One element of a table, by a string or a position; negative from the end.',
-  takes = 'index: any',
+  doc = 'Returns one element of a table. `index` is a string key or a position, which counts from '
+    .. 'the end if it is negative.',
+  takes = 'index: number|string',
 }, 'gradInput')
 
 ---@param self nn.SelectTable
@@ -149,7 +134,17 @@ function SelectTable:updateOutput(input)
 end
 
 function SelectTable:updateGradInput(input, gradOutput)
-  return gradientAmongZeros(self, input, { [keyIn(self, input)] = gradOutput })
+  local chosen, results =
+    keyIn(self, input), type(self.gradInput) == 'table' and self.gradInput or {}
+  for key in pairs(results) do
+    results[key] = input[key] ~= nil and results[key] or nil
+  end
+  for key, value in pairs(input) do
+    local given = key == chosen and gradOutput
+    results[key] = (given and nested.copy or nested.zeros)(results[key], given or value)
+  end
+  self.gradInput = results
+  return results
 end
 
 function SelectTable:__tostring__()
@@ -158,8 +153,8 @@ end
 
 ---@class nn.NarrowTable: nn.Module
 local NarrowTable = defineForTables('NarrowTable', {
-  doc = '`length` elements of a table, from `offset`.',
-  takes = 'offset: count, length: whole = 1',
+  doc = 'Returns a table of `length` elements of its input table, starting at `offset`.',
+  takes = 'offset: count, [length: whole = 1]',
 }, 'output', 'gradInput')
 
 function NarrowTable:updateOutput(input)
@@ -172,12 +167,23 @@ end
 function NarrowTable:updateGradInput(input, gradOutput)
   expect.list(self, input, self.offset + self.length - 1)
   expect.list(self, gradOutput, self.length, nil, 'gradOutput')
-  return gradientAmongZeros(self, input, table.move(gradOutput, 1, self.length, self.offset, {}))
+  local results, zeros = buffers.list(self, 'gradInput', #input), buffers.private(self)
+  for i = 1, #input do
+    local position = i - self.offset + 1
+    if position >= 1 and position <= self.length then
+      results[i] = gradOutput[position]
+    else
+      zeros[i] = nested.zeros(zeros[i], input[i])
+      results[i] = zeros[i]
+    end
+  end
+  return results
 end
 
 ---@class nn.FlattenTable: nn.Module
 local FlattenTable = defineForTables('FlattenTable', {
-  doc = 'The tensors of nested tables, depth first. `input_map` has their positions in that nesting.',
+  doc = 'Turns nested tables into one flat list of their tensors, depth first. The field '
+    .. "`input_map` has the original nesting, with each tensor's position in the list.",
 }, 'output', 'gradInput', 'input_map')
 
 ---@param value any
@@ -249,7 +255,8 @@ end
 
 ---@class nn.ZipTable: nn.Module
 local ZipTable = defineForTables('ZipTable', {
-  doc = 'Turns `{{a1, a2}, {b1, b2}}` into `{{a1, b1}, {a2, b2}}`.',
+  doc = 'Transposes a table of tables: it turns `{{a1, a2}, {b1, b2}}` into `{{a1, b1}, {a2, '
+    .. 'b2}}`.',
 }, 'output', 'gradInput')
 
 function ZipTable:updateOutput(input)
@@ -264,7 +271,7 @@ end
 
 ---@class nn.ZipTableOneToMany: nn.Module
 local OneToMany = defineForTables('ZipTableOneToMany', {
-  doc = 'Turns `{a, {b1, b2}}` into `{{a, b1}, {a, b2}}`.',
+  doc = 'Pairs one value with each of a list: it turns `{a, {b1, b2}}` into `{{a, b1}, {a, b2}}`.',
 }, 'output', 'gradInput')
 
 function OneToMany:updateOutput(input)
@@ -290,7 +297,8 @@ end
 
 ---@class nn.CriterionTable: nn.Module
 local CriterionTable = define('CriterionTable', {
-  doc = 'A criterion as a module: from `{input, target}`, the loss.',
+  doc = 'Makes a module of a criterion. It takes a table `{input, target}`, and returns the loss '
+    .. 'as a number.',
   takes = 'criterion: criterion',
   init = function(self, criterion)
     self.gradInput = { criterion.gradInput }

@@ -1,13 +1,13 @@
 ---Layers that give their input other sizes, and copy it only if they must.
 local buffers = require('nn.support.buffers')
-local declare = require('torch.binding.declare')
 local define = require('nn.support.define')
 local expect = require('nn.support.expect')
-local kernels = require('nn.support.kernels')
+local extend = require('torch.extend')
+local inPlace = require('nn.support.inPlace')
 local shapes = require('nn.support.shapes')
 local torch = require('torch')
 
-declare.topic('Shapes and reductions')
+extend.topic('Shapes and reductions')
 
 ---@param name string
 ---@param description nn.Description
@@ -29,6 +29,7 @@ local function defineView(name, description, sizesFor)
   return class
 end
 
+---Says how many dimensions one sample has, so that a batch can be told from it. Returns the layer.
 ---@param self nn.Module
 ---@param count integer
 ---@return nn.Module
@@ -49,6 +50,7 @@ local function listed(sizes, batch)
   return list
 end
 
+---Sets the sizes of the view, and returns the layer.
 ---@param self nn.Module
 ---@param ... any
 ---@return nn.Module
@@ -64,9 +66,11 @@ end
 
 ---@class nn.View: nn.Module
 local View = defineView('View', {
-  doc = 'Gives each sample these sizes, of which one may be -1. `setNumInputDims(n)` says that a sample '
-    .. 'is the last n dimensions. Has `resetSize(...)`.',
-  takes = '...sizes',
+  doc = 'Gives each sample the given sizes, without copying. One size may be -1, to be inferred. '
+    .. 'By default it guesses the batch from the number of elements, so a batch of one loses its '
+    .. 'first dimension. To keep it, say how many dimensions a sample has with '
+    .. '`setNumInputDims(n)`. `resetSize(...)` changes the sizes.',
+  takes = 'local sizes: LongStorage|integer...',
   init = resetSize,
 }, function(self, input)
   local sampleRank = math.min(self.numInputDims or math.huge, input:dim())
@@ -87,9 +91,10 @@ end
 
 ---@class nn.Reshape: nn.Module
 local Reshape = defineView('Reshape', {
-  doc = 'Gives each sample these sizes. The input is one sample if it has that many elements and a first '
-    .. 'size other than 1, unless a last argument `batchMode` says otherwise.',
-  takes = '...sizes, batchMode',
+  doc = 'Gives each sample the given sizes. A last argument `batchMode` of true says that the '
+    .. 'input is always a batch, and false that it never is. Without it, the input is one sample '
+    .. 'if it has just that many elements and its first size is not 1.',
+  takes = 'local sizes: LongStorage|integer..., [local batchMode: boolean]',
   clears = { '_input', '_gradOutput' },
   init = function(self, ...)
     local sizes = { ... }
@@ -115,24 +120,25 @@ function Reshape:__tostring__()
 end
 
 defineView('Collapse', {
-  doc = 'Flattens the input, or each sample if it has more than `nInputDim` dimensions.',
+  doc = 'Flattens the input to a vector. If it has more than `nInputDim` dimensions, the first is '
+    .. 'a batch, and each sample is flattened.',
   takes = 'nInputDim: count',
 }, function(self, input)
   return input:dim() > self.nInputDim and { input:size(1), -1 } or { -1 }
 end)
 
-defineView(
-  'Contiguous',
-  { doc = 'Copies the input, and the gradient, unless it is contiguous.' },
-  function(_, input)
-    return shapes.sizesOf(input)
-  end
-)
+defineView('Contiguous', {
+  doc = 'Makes the input contiguous in memory, and likewise the gradient. It copies only when it '
+    .. 'has to.',
+}, function(_, input)
+  return shapes.sizesOf(input)
+end)
 
 ---@class nn.Squeeze: nn.Module
 local Squeeze = defineView('Squeeze', {
-  doc = 'Drops the dimensions of size 1, or one of them, but never a batch. Has `setNumInputDims`.',
-  takes = 'dim: integer?, numInputDims: count?',
+  doc = 'Removes all dimensions of size 1, or only `dim`. If the input has `numInputDims + 1` '
+    .. 'dimensions, the first is a batch and is kept. `setNumInputDims(n)` sets that number.',
+  takes = '[dim: integer], [numInputDims: count]',
 }, function(self, input)
   local only, kept = self.dim and expect.dimension(self, input, self.dim, self.numInputDims), {}
   for dim, size in ipairs(shapes.sizesOf(input)) do
@@ -152,8 +158,9 @@ end
 
 ---@class nn.Unsqueeze: nn.Module
 local Unsqueeze = defineView('Unsqueeze', {
-  doc = 'Inserts a dimension of size 1 at `pos` of a sample. Has `setNumInputDims`.',
-  takes = 'pos: count, numInputDims: count?',
+  doc = 'Inserts a dimension of size 1 at position `pos`. With `numInputDims`, or after '
+    .. '`setNumInputDims(n)`, the position counts within the last `n` dimensions.',
+  takes = 'pos: count, [numInputDims: count]',
 }, function(self, input)
   local sizes, dim = shapes.sizesOf(input), self.pos + batchDimensions(self, input)
   expect.rank(self, input, math.max(dim - 1, self.numInputDims or 1), math.huge)
@@ -168,8 +175,10 @@ end
 
 ---@class nn.Transpose: nn.Module
 local Transpose = define('Transpose', {
-  doc = 'Exchanges each pair of dimensions in turn, into a contiguous copy. Has `setNumInputDims`.',
-  takes = '...{dim, other}',
+  doc = 'Swaps each given pair of dimensions in turn, as in `nn.Transpose({ 1, 2 }, { 2, 3 })`, '
+    .. 'and returns a contiguous copy. After `setNumInputDims(n)`, dimensions count within the '
+    .. 'last `n`.',
+  takes = 'local pair: table, ...',
   init = function(self, ...)
     self.permutations = { ... }
     for _, pair in ipairs(self.permutations) do
@@ -192,8 +201,7 @@ local function transposed(self, tensor)
 end
 
 function Transpose:updateOutput(input)
-  return kernels.assign(
-    self,
+  return buffers.assign(
     buffers.like(self, 'output', expect.tensor(self, input)),
     transposed(self, input)
   )
@@ -208,9 +216,9 @@ end
 
 ---@class nn.Replicate: nn.Module
 local Replicate = define('Replicate', {
-  doc = 'Repeats the input along a new dimension, without a copy. That is one later if the input has '
-    .. 'more than `ndim` dimensions.',
-  takes = 'nfeatures: count, dim: count = 1, ndim: whole?',
+  doc = 'Repeats the input `nfeatures` times along a new dimension `dim`, without copying. If the '
+    .. 'input has more than `ndim` dimensions, the first is a batch and is not counted.',
+  takes = 'nfeatures: count, [dim: count = 1], [ndim: whole]',
 })
 
 ---@param self nn.Replicate
@@ -226,7 +234,8 @@ end
 
 function Replicate:updateOutput(input)
   local view = replicated(self, input)
-  return buffers.like(self, 'output', view):set(view)
+  -- Its slices are all the same elements, even after a SplitTable.
+  return inPlace.hold(buffers.like(self, 'output', view):set(view))
 end
 
 function Replicate:updateGradInput(input, gradOutput)
@@ -238,7 +247,8 @@ end
 
 ---@class nn.PixelShuffle: nn.Module
 local PixelShuffle = define('PixelShuffle', {
-  doc = 'Moves each `upscaleFactor ^ 2` planes into one that is that many times as high and wide.',
+  doc = 'Rearranges channels into pixels. Each group of `upscaleFactor ^ 2` channels becomes one '
+    .. 'channel that is `upscaleFactor` times as high and as wide.',
   takes = 'upscaleFactor: count',
   init = function(self, factor)
     self.upscaleFactorSquared = factor * factor

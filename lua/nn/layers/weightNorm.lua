@@ -18,6 +18,7 @@ local Module = torch.getmetatable('nn.Module')
 ---@param how nn.Reparameterised
 ---@return fun(self: any) refresh Works out the weight.
 local function reparameterise(class, how)
+  ---Computes `weight` from the directions `v` and the lengths `g`.
   local function refresh(self)
     local scratch = buffers.scratch(self, self.v)
     local gains = how.norms(self, scratch.norms):cinv():cmul(self.g)
@@ -77,9 +78,11 @@ end
 ---@class nn.LinearWeightNorm: nn.Module
 local LinearWeightNorm, Linear = define('LinearWeightNorm', {
   parent = 'Linear',
-  doc = 'A Linear whose weight is `g * v / |v|` by rows. Has `initFromWeight(weight)`, '
-    .. '`updateWeightMatrix()`, `toLinear()` and `nn.LinearWeightNorm.fromLinear(linear)`.',
-  takes = 'inputSize: count, outputSize: count, ~bias: flag = true, eps: number = 1e-16',
+  doc = 'A fully connected layer with weight normalisation: each row of the weight is `g * v / '
+    .. '|v|`, and `g` and `v` are trained. `nn.LinearWeightNorm.fromLinear(linear)` and '
+    .. '`toLinear()` convert from and to `nn.Linear`. `initFromWeight(weight)` sets `g` and `v`, '
+    .. 'and `updateWeightMatrix()` recomputes the weight.',
+  takes = 'inputSize: count, outputSize: count, [local bias: flag = true], [eps: number = 1e-16]',
   init = function(self, inputSize, outputSize, bias)
     parameters.create(self, 'v', outputSize, inputSize)
     parameters.create(self, 'g', outputSize, 1)
@@ -102,6 +105,7 @@ LinearWeightNorm.updateWeightMatrix = reparameterise(LinearWeightNorm, {
   accumulate = Linear.accGradParameters,
 })
 
+---Sets `v` and `g` so that they give this weight.
 ---@param weight? torch.Tensor
 ---@return nn.LinearWeightNorm
 function LinearWeightNorm:initFromWeight(weight)
@@ -114,6 +118,7 @@ function LinearWeightNorm:reset(deviation)
   return Linear.reset(self, deviation):initFromWeight()
 end
 
+---Makes a layer that computes the same as an `nn.Linear`.
 ---@param linear nn.Module
 ---@return nn.LinearWeightNorm
 function LinearWeightNorm.fromLinear(linear)
@@ -126,6 +131,7 @@ function LinearWeightNorm.fromLinear(linear)
   return module:initFromWeight()
 end
 
+---Makes an `nn.Linear` that computes the same as this layer.
 ---@return nn.Module
 function LinearWeightNorm:toLinear()
   self:updateWeightMatrix()
@@ -150,8 +156,10 @@ local refresh
 ---@class nn.WeightNorm: nn.Module
 local WeightNorm, Decorator = define('WeightNorm', {
   parent = 'Decorator',
-  doc = "Trains its module's weight as `g * v / |v|`, over all dimensions but `outputDim`. Has `resetInit()`.",
-  takes = '~module: module, outputDim: count = 1',
+  doc = 'Adds weight normalisation to a module. Its weight becomes `g * v / |v|`, with one norm '
+    .. 'for each slice along `outputDim`, and `g` and `v` are trained. `resetInit()` draws them '
+    .. 'again.',
+  takes = 'local module: module, [outputDim: count = 1]',
   init = function(self, module, outputDim)
     local weight = expect.tensor(self, module.weight, "the module's weight")
     local outputs = weight:size(expect.dimension(self, weight, outputDim))
@@ -187,6 +195,7 @@ refresh = reparameterise(WeightNorm, {
   end,
 })
 
+---Draws new weights by He's rule, and sets the bias to zero.
 function WeightNorm:resetInit()
   self.v:normal(0, math.sqrt(2 / shapes.sizesOf(self.v)[2]))
   self.g:copy(self.v:norm(2, 2))
@@ -196,7 +205,9 @@ function WeightNorm:resetInit()
 end
 
 function WeightNorm:share(other, ...)
-  return Decorator.share(Module.share(self, other, ...), other, ...)
+  Decorator.share(Module.share(self, other, ...), other, ...)
+  refresh(self)
+  return self
 end
 
 ---The weight follows from `v` and `g`, and is left out.

@@ -1,24 +1,15 @@
 ---How a layer's windows move over some neighbouring dimensions of its input.
-local C = require('torch.binding.library')
 local buffers = require('nn.support.buffers')
 local expect = require('nn.support.expect')
-local ffi = require('ffi')
 local kernels = require('nn.support.kernels')
-local lists = require('torch.binding.lists')
 
 ---@class nn.Windows
 ---@field layer nn.Layer
 ---@field first integer The dimension of the first window.
----@field axes integer
 ---@field groups integer For a convolution.
----@field extents integer[]
----@field positions integer[]
----@field fields ffi.cdata* An array of th_window.
+---@field [integer] nn.Window
 local Windows = {}
 Windows.__index = Windows
-
-local FIELDS = 6
-local Fields = ffi.typeof('int64_t[$]', FIELDS * C.TH_MAX_WINDOW_AXES)
 
 ---@class nn.Axis The names of a layer's fields for one dimension.
 ---@field size string
@@ -51,16 +42,7 @@ Windows.VOLUMETRIC = axesNamed('T', 'H', 'W')
 ---@param first integer
 ---@return nn.Windows
 function Windows.from(layer, first)
-  local windows = {
-    layer = layer,
-    first = first,
-    axes = 0,
-    groups = 1,
-    extents = {},
-    positions = {},
-    fields = Fields(),
-  }
-  return setmetatable(windows, Windows)
+  return setmetatable({ layer = layer, first = first, groups = 1 }, Windows)
 end
 
 ---For the last `count` dimensions of [batch x] planes x those.
@@ -80,11 +62,14 @@ end
 ---@param dilation? integer
 ---@return nn.Windows
 function Windows:add(extent, positions, size, step, padding, dilation)
-  local fields, at = self.fields, self.axes * FIELDS
-  fields[at], fields[at + 1], fields[at + 2] = extent, positions, size or 0
-  fields[at + 3], fields[at + 4], fields[at + 5] = step or 1, padding or 0, dilation or 1
-  self.axes = self.axes + 1
-  self.extents[self.axes], self.positions[self.axes] = extent, positions
+  self[#self + 1] = {
+    extent = extent,
+    positions = positions,
+    size = size or 0,
+    step = step or 1,
+    padding = padding or 0,
+    dilation = dilation or 1,
+  }
   return self
 end
 
@@ -115,19 +100,28 @@ end
 ---@param pooling? boolean Padding is limited, and `ceil_mode` counts.
 ---@return nn.Windows
 function Windows:slide(input, axes, pooling)
-  local layer, padded = self.layer, false
-  for i = 1, #axes do
-    padded = padded or field(layer, axes[i].padding, 0, 0) > 0
-  end
+  local layer = self.layer
   local round = pooling and layer.ceil_mode and math.ceil or math.floor
   for i = 1, #axes do
     local size, step, padding, dilation = Windows.read(layer, axes[i])
-    local dim = self.first + self.axes
-    local extent, least = C.th_tensor_size(input, dim), dilation * (size - 1) + 1 - 2 * padding
+    local dim = self.first + #self
+    local extent, least = input:size(dim), dilation * (size - 1) + 1 - 2 * padding
     local positions = round((extent - least) / step) + 1
     if pooling then
       expect.that(2 * padding <= size, layer, axes[i].padding, padding, 'at most half of %d', size)
-      positions = positions - (padded and (positions - 1) * step >= extent + padding and 1 or 0)
+      -- A last window may be partly outside the input, but never wholly.
+      positions = positions - ((positions - 1) * step >= extent + padding and 1 or 0)
+      for start = -padding, dilation > extent and math.min(-1, (positions - 1) * step - padding) or -padding - 1, step do
+        local holds = start % dilation < extent
+        expect.that(
+          holds,
+          layer,
+          'input',
+          input,
+          'an element in each window along dimension %d',
+          dim
+        )
+      end
     end
     expect.that(positions >= 1, layer, 'input', input, 'at least %d in dimension %d', least, dim)
     self:add(extent, positions, size, step, padding, dilation)
@@ -142,11 +136,12 @@ end
 ---@param transposed? boolean The input had the positions, and the gradient has the extents.
 ---@return torch.Tensor gradOutput
 function Windows:expectGradient(input, gradOutput, planes, transposed)
-  local rank, sizes = C.th_tensor_rank(input), transposed and self.extents or self.positions
+  local rank, key = input:dim(), transposed and 'extent' or 'positions'
   expect.rank(self.layer, gradOutput, rank, nil, 'gradOutput')
   for dim = 1, rank do
-    local size = sizes[dim - self.first + 1] or dim == self.first - 1 and planes
-    expect.size(self.layer, gradOutput, dim, size or C.th_tensor_size(input, dim), 'gradOutput')
+    local window = self[dim - self.first + 1]
+    local size = window and window[key] or dim == self.first - 1 and planes
+    expect.size(self.layer, gradOutput, dim, size or input:size(dim), 'gradOutput')
   end
   return gradOutput
 end
@@ -154,28 +149,42 @@ end
 ---Applies a linear map along each dimension in turn.
 ---@param result torch.Tensor
 ---@param source torch.Tensor
----@param resampling integer A th_resampling.
+---@param mode string As `kernels.resample` takes it.
 ---@param transposed? boolean
 ---@return torch.Tensor result
-function Windows:resample(result, source, resampling, transposed)
-  local layer, count = self.layer, self.axes
+function Windows:resample(result, source, mode, transposed)
+  local layer, count = self.layer, #self
   -- The last dimension is the slow one, so it goes where the tensor is smallest.
-  local lastFirst = (self.positions[count] > self.extents[count]) ~= (transposed or false)
+  local lastFirst = (self[count].positions > self[count].extent) ~= (transposed or false)
   for turn = 1, count do
-    local axis = lastFirst and count - turn or turn - 1
+    local axis = lastFirst and count + 1 - turn or turn
     local into = turn == count and result or buffers.scratch(layer, result)[turn]
-    local window = self.fields + axis * FIELDS
-    source = kernels.resample(
-      layer,
-      into,
-      source,
-      self.first + axis,
-      resampling,
-      window,
-      not not transposed
-    )
+    source =
+      kernels.resample(layer, into, source, self.first + axis - 1, mode, self[axis], transposed)
   end
   return source
+end
+
+---@param result torch.Tensor
+---@param source torch.Tensor
+---@param weight torch.Tensor
+---@param bias torch.Tensor?
+---@param transposed boolean
+---@return torch.Tensor result
+function Windows:convolve(result, source, weight, bias, transposed)
+  local kernel = transposed and kernels.convolveTransposed or kernels.convolve
+  return kernel(self.layer, result, source, weight, bias, self, self.groups)
+end
+
+---Adds to the gradient of the weight that `convolve` took.
+---@param total torch.Tensor
+---@param scale? number
+---@param input torch.Tensor
+---@param gradOutput torch.Tensor
+---@param transposed boolean
+function Windows:addWeightGradient(total, scale, input, gradOutput, transposed)
+  local wide, narrow = transposed and gradOutput or input, transposed and input or gradOutput
+  kernels.convolutionWeightGradient(self.layer, total, scale or 1, wide, narrow, self, self.groups)
 end
 
 ---Fields such as the steps, for a layer's text: in the order T, W, H.
@@ -188,7 +197,7 @@ end
 function Windows.describe(layer, axes, role, separator, usual)
   local words, unusual = {}, false
   for i, axis in ipairs(axes) do
-    local value = lists.truncate(layer[axis[role]] or usual)
+    local value = math.floor(layer[axis[role]] or usual)
     table.insert(words, i > 1 and i == #axes and i - 1 or i, value)
     unusual = unusual or value ~= usual
   end

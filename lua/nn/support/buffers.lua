@@ -1,8 +1,9 @@
 ---The tensors that a layer writes: its public fields, and working memory that is never saved.
-local C = require('torch.binding.library')
 local expect = require('nn.support.expect')
-local types = require('torch.binding.types')
+local extend = require('torch.extend')
+local torch = require('torch')
 
+-- Brackets round a returned call keep it from being a tail call, of which a trace may hold only a few.
 local buffers = {}
 
 ---@param holder table
@@ -11,7 +12,7 @@ local buffers = {}
 ---@return torch.Tensor
 local function ofType(holder, key, element)
   local found = holder[key]
-  if types.ofTensor(found) ~= element then
+  if extend.typeOf(found) ~= element then
     found = element.newTensor()
     holder[key] = found
   end
@@ -24,22 +25,32 @@ end
 ---@param like torch.Tensor
 ---@return torch.Tensor
 function buffers.like(holder, key, like)
-  return ofType(holder, key, types.of(like))
+  return (
+    ofType(holder, key, extend.typeOf(like) --[[@as torch.ElementType]])
+  )
 end
 
----The same, for a layer that takes only its own type. One from an old file may not know its type.
+---Like `like`, for a layer that takes only its own type. One from an old file may not know its type.
 ---@param layer nn.Layer
 ---@param key string
 ---@param input any
 ---@return torch.Tensor
 function buffers.result(layer, key, input)
-  local element, found = types.of(expect.tensor(layer, input)), layer[key]
-  if types.ofTensor(found) == element then
+  local element, found = extend.typeOf(expect.tensor(layer, input)), layer[key]
+  if extend.typeOf(found) == element then
     return found
   end
   local own = layer._type
-  expect.that(not own or types.named(own) == element, layer, 'input', input, 'a %s', own)
-  return ofType(layer, key, element)
+  expect.that(not own or extend.typeNamed(own) == element, layer, 'input', input, 'a %s', own)
+  return (
+    ofType(layer, key, element --[[@as torch.ElementType]])
+  )
+end
+
+---@param layer nn.Layer
+---@return torch.ElementType
+function buffers.typeOf(layer)
+  return extend.typeNamed(layer._type) or assert(extend.typeNamed(torch.getdefaulttensortype()))
 end
 
 ---A field of the layer's own type, whatever the input's.
@@ -47,17 +58,17 @@ end
 ---@param key string
 ---@return torch.Tensor
 function buffers.own(layer, key)
-  return ofType(layer, key, types.ofTensor(layer[key]) or types.named(layer._type) or types.default)
+  return (ofType(layer, key, extend.typeOf(layer[key]) or buffers.typeOf(layer)))
 end
 
 ---The element types of the device that a layer is on.
 ---@param layer nn.Layer
 ---@return table<string, torch.ElementType>
 local function kinOf(layer)
-  local own = types.ofTensor(layer.output)
-    or types.ofTensor(layer.gradInput)
-    or types.named(layer._type)
-  return own and own.kin or types.all
+  local own = extend.typeOf(layer.output)
+    or extend.typeOf(layer.gradInput)
+    or extend.typeNamed(layer._type)
+  return (own or extend.typeNamed('torch.DoubleTensor')).kin
 end
 
 ---A field of positions, which `type` may have converted along with everything else.
@@ -66,10 +77,10 @@ end
 ---@return torch.Tensor
 function buffers.positions(layer, key)
   local Long = kinOf(layer).Long
-  if types.ofTensor(layer[key]) then
+  if extend.typeOf(layer[key]) then
     layer[key] = layer[key]:type(Long.tensorClass.__typename)
   end
-  return ofType(layer, key, Long)
+  return (ofType(layer, key, Long))
 end
 
 ---A field that is a list, with nothing past `count`.
@@ -93,7 +104,7 @@ end
 ---@return torch.Tensor
 function buffers.gradient(layer, key, parameter)
   local found = layer[key]
-  if not types.ofTensor(found) or C.th_tensor_rank(found) == 0 then
+  if not extend.typeOf(found) or found:dim() == 0 then
     expect.tensor(layer, parameter, 'the parameter of ' .. key)
     found = buffers.like(layer, key, parameter):resizeAs(parameter):zero()
   end
@@ -113,6 +124,7 @@ local function pooled(layer, key, make)
     pool = {}
     pools[layer] = pool
   end
+  extend.spare(pool)
   pool[key] = pool[key] or make(key)
   return pool[key]
 end
@@ -133,7 +145,7 @@ end
 ---@param like torch.Tensor|'Long'|'Byte'|'Double' A name means that type on the layer's device.
 ---@return table<any, torch.Tensor>
 function buffers.scratch(layer, like)
-  return pooled(layer, types.ofTensor(like) or kinOf(layer)[like], newScratch)
+  return (pooled(layer, extend.typeOf(like) or kinOf(layer)[like], newScratch))
 end
 
 ---@return table
@@ -145,7 +157,7 @@ end
 ---@param layer nn.Layer
 ---@return table
 function buffers.private(layer)
-  return pooled(layer, newTable, newTable)
+  return (pooled(layer, newTable, newTable))
 end
 
 ---@param constructor fun(): nn.Module
@@ -161,12 +173,19 @@ end
 ---@param constructor fun(): nn.Module
 ---@return nn.Module
 function buffers.helper(layer, constructor)
-  return pooled(layer, constructor, newHelper)
+  return (pooled(layer, constructor, newHelper))
 end
 
 ---@param layer nn.Layer
 function buffers.release(layer)
   pools[layer] = nil
+end
+
+---@param result torch.Tensor
+---@param source torch.Tensor
+---@return torch.Tensor result With the sizes and values of a tensor of any type.
+function buffers.assign(result, source)
+  return (result:resizeAs(source):copy(source))
 end
 
 ---The tensor itself, or a contiguous copy in the layer's scratch.
@@ -175,7 +194,7 @@ end
 ---@param tensor torch.Tensor
 ---@return torch.Tensor
 function buffers.contiguous(layer, key, tensor)
-  if C.th_is_contiguous(tensor) then
+  if tensor:isContiguous() then
     return tensor
   end
   return buffers.scratch(layer, tensor)[key]:resizeAs(tensor):copy(tensor)

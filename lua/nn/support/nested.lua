@@ -1,7 +1,5 @@
 ---Tensors in nested tables. A destination is reused where it has the source's structure and type.
-local C = require('torch.binding.library')
-local errors = require('torch.binding.errors')
-local types = require('torch.binding.types')
+local extend = require('torch.extend')
 
 local nested = {}
 
@@ -13,10 +11,11 @@ local nested = {}
 ---@param element? torch.ElementType The type of the results, where not that of the sources.
 ---@return any destination
 function nested.mirror(destination, source, visit, element)
-  if types.ofTensor(source) then
-    local wanted = element or types.of(source)
-    destination = types.ofTensor(destination) == wanted and destination or wanted.newTensor()
-    errors.check('nn', C.th_resize_as, destination, source)
+  local own = extend.typeOf(source)
+  if own then
+    local wanted = element or own
+    destination = extend.typeOf(destination) == wanted and destination or wanted.newTensor()
+    destination:resizeAs(source)
     if visit then
       visit(destination, source)
     end
@@ -73,18 +72,60 @@ function nested.add(name, total, source, factor)
     for key, value in pairs(source) do
       total[key] = nested.add(name, total[key], value, factor)
     end
-  elseif type(source) == 'table' or types.ofTensor(source) and source:dim() > 0 then
-    if total == nil or (types.ofTensor(total) and total:dim() == 0) then
+  elseif type(source) == 'table' or extend.typeOf(source) and source:dim() > 0 then
+    if total == nil or (extend.typeOf(total) and total:dim() == 0) then
       return nested.add(name, nested.zeros(total, source), source, factor)
     elseif
-      types.ofTensor(total) ~= types.ofTensor(source) or total:nElement() ~= source:nElement()
+      extend.typeOf(total) ~= extend.typeOf(source) or total:nElement() ~= source:nElement()
     then
-      local one, other = types.describe(total), types.describe(source)
-      errors.raise(name, 'expected terms of one type and size, got %s and %s', one, other)
+      local one, other = extend.describe(total), extend.describe(source)
+      extend.raise(name, 'expected terms of one type and size, got %s and %s', one, other)
     end
     total:add(factor or 1, source)
   end
   return total
+end
+
+-- What a script passes to its own layers may be any table, even one that holds itself.
+local DEEPEST = 8
+
+---@param value any
+---@param visit fun(tensor: torch.Tensor, extra: any)
+---@param extra any
+---@param depth integer
+local function each(value, visit, extra, depth)
+  if extend.typeOf(value) then
+    visit(value, extra)
+  elseif type(value) == 'table' and depth <= DEEPEST and not getmetatable(value) then
+    for _, item in pairs(value) do
+      each(item, visit, extra, depth + 1)
+    end
+  end
+end
+
+---Calls `visit(tensor, extra)` on each tensor.
+---@param value any
+---@param visit fun(tensor: torch.Tensor, extra: any)
+---@param extra? any
+function nested.each(value, visit, extra)
+  each(value, visit, extra, 1)
+end
+
+---New tables of the same structure, with `exchange(tensor)` in place of each tensor.
+---@param value any
+---@param exchange fun(tensor: torch.Tensor): any
+---@param depth? integer
+---@return any
+function nested.map(value, exchange, depth)
+  depth = depth or 1
+  if type(value) ~= 'table' or depth > DEEPEST or getmetatable(value) then
+    return extend.typeOf(value) and exchange(value) or value
+  end
+  local mapped = {}
+  for key, item in pairs(value) do
+    mapped[key] = nested.map(item, exchange, depth + 1)
+  end
+  return mapped
 end
 
 ---Whether `test` holds for any of the tensors.
@@ -93,7 +134,7 @@ end
 ---@return boolean
 function nested.any(value, test)
   if type(value) ~= 'table' then
-    return types.ofTensor(value) ~= nil and not not test(value)
+    return extend.typeOf(value) ~= nil and not not test(value)
   end
   for _, item in pairs(value) do
     if nested.any(item, test) then

@@ -5,13 +5,15 @@ local torch = require('torch')
 local pooling = {}
 
 pooling.VOLUMETRIC =
-  'kT: count, kW: count, kH: count, dT: count = kT, dW: count = kW, dH: count = kH'
+  'kT: count, kW: count, kH: count, [dT: count = kT], [dW: count = kW], [dH: count = kH]'
 
 ---Adds `ceil`, `floor` and the text.
 ---@param class torch.Class
 ---@param axes nn.Axis[]
 function pooling.addMethods(class, axes)
   for _, method in ipairs({ 'ceil', 'floor' }) do
+    ---Chooses whether the output's size is rounded up (`ceil`) or down (`floor`), and returns the
+    ---layer.
     class[method] = function(self)
       self.ceil_mode = method == 'ceil'
       return self

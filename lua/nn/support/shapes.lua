@@ -1,12 +1,23 @@
 ---Views that several layers take of their tensors.
 local buffers = require('nn.support.buffers')
 local expect = require('nn.support.expect')
-local lists = require('torch.binding.lists')
+local extend = require('torch.extend')
 local torch = require('torch')
 
 local shapes = {}
 
-shapes.sizesOf = lists.sizesOf
+shapes.sizesOf = extend.sizesOf
+
+---The number of storage elements from a tensor's first element to its last.
+---@param tensor torch.Tensor
+---@return integer
+function shapes.spanOf(tensor)
+  local span = math.min(tensor:dim(), 1)
+  for dim = 1, tensor:dim() do
+    span = span + (tensor:size(dim) - 1) * tensor:stride(dim)
+  end
+  return span
+end
 
 ---Sizes from a constructor: numbers, or a LongStorage.
 ---@param layer nn.Layer
@@ -16,7 +27,7 @@ function shapes.given(layer, ...)
   local sizes = torch.isStorage((...)) and (...):totable() or { ... }
   for i = 1, math.max(#sizes, 1) do
     local size = tonumber(sizes[i])
-    local holds = size and lists.isInteger(size) and (size >= 1 or size == -1)
+    local holds = size and size < 2 ^ 63 and (size >= 1 or size == -1)
     sizes[i] = expect.that(holds, layer, 'sizes', size or sizes[i], 'whole numbers of 1 or more')
   end
   return torch.LongStorage(sizes)
@@ -77,7 +88,7 @@ end
 ---@param argument string
 ---@return integer[]
 function shapes.joinedSizes(layer, parts, dim, uneven, argument)
-  local sizes = lists.sizesOf(parts[1])
+  local sizes = extend.sizesOf(parts[1])
   for i = 2, #parts do
     expect.rank(layer, parts[i], #sizes, nil, argument)
     for d, size in ipairs(sizes) do
@@ -128,7 +139,7 @@ function shapes.viewGradient(layer, input, gradOutput)
   local count = expect.tensor(layer, input):nElement()
   local holds = expect.tensor(layer, gradOutput, 'gradOutput'):nElement() == count
   expect.that(holds, layer, 'gradOutput', gradOutput, '%d elements', count)
-  return shapes.viewInto(layer, 'gradInput', gradOutput, unpack(lists.sizesOf(input)))
+  return shapes.viewInto(layer, 'gradInput', gradOutput, unpack(extend.sizesOf(input)))
 end
 
 ---The text of a layer that pads four sides.

@@ -2,6 +2,7 @@
 local nn = require('nn.public')
 local torch = require('torch')
 
+---A simple trainer, which takes a step of gradient descent for each sample.
 ---@class nn.StochasticGradient: nn.Layer
 local StochasticGradient = torch.class('nn.StochasticGradient', nil, nn)
 
@@ -33,6 +34,7 @@ local function runEpoch(trainer, dataset, order, rate)
   return total / order:size(1)
 end
 
+---Trains on a data set that has `size()`, and whose entry `i` is `{ input, target }`.
 ---@param dataset any It has `size()`, and `{input, target}` at each position.
 function StochasticGradient:train(dataset)
   local order, epoch = torch.randperm(dataset:size(), 'torch.LongTensor'), 0

@@ -50,6 +50,7 @@ function hessian.accDiagHessianParameters(module, input, curvature, gradientKeys
   parameters.swapped(module, fields, module.accGradParameters, module, squares, curvature, 1)
 end
 
+---Makes a module's buffers for the diagonal of the Hessian.
 ---@param module nn.Module
 ---@param gradientKeys string[]
 ---@param hessianKeys string[]
@@ -173,6 +174,7 @@ end
 
 local enabled = false
 
+---Adds the methods that estimate the diagonal of the Hessian to modules and criteria.
 function hessian.enable()
   if not enabled then
     enabled = true
