@@ -205,24 +205,101 @@ describe('a pool', function()
     end)
   )
 
+  it('gives each worker different numbers unless it is seeded', function()
+    local pool, drawn = threads(2, function()
+      return math.random(), torch.uniform()
+    end)
+    pool:terminate()
+    assert.not_equal(drawn[1][1], drawn[2][1])
+    assert.not_equal(drawn[1][2], drawn[2][2])
+  end)
+
   it(
-    'lets its jobs end as the program does, and reports their errors, but waits for none for ever',
-    function()
-      local start = 'pool = require("threads")(1) '
-      local jobs =
-        'pool:addjob(function() require("sys").sleep(0.2) print("last") end) pool:addjob(function() error("lost") end)'
-      local printed = system.lua(start .. jobs)
-      assert.matches('last', printed)
-      assert.matches('lost', printed)
-      assert.matches(
-        'still running',
-        system.lua(
-          start .. 'pool:addjob(function() while true do end end)',
-          'ASAN_OPTIONS=detect_leaks=0'
-        )
-      )
-    end
+    'sends registered packages, and those in C, by name',
+    withPool(nil, 1, function(pool)
+      local ffi, optim, paths = require('ffi'), require('optim'), require('paths')
+      assert.is_true(resultsOf(pool, function()
+        return ffi == require('ffi') and optim == require('optim') and paths == require('paths')
+      end))
+    end)
   )
+end)
+
+describe('the end of a program', function()
+  local function run(code)
+    local start = 'threads = require("threads") pool = threads(1) '
+    local command = system.UNCLOSED .. '%s -e %s'
+    return system.try(command:format(system.luajit, system.quote(start .. code)))
+  end
+  local SLOW = 'pool:addjob(function() require("sys").sleep(0.2) print("last") end) '
+
+  for _, ending in ipairs({ '', 'os.exit(0)' }) do
+    it('waits for queued jobs: ' .. ending, function()
+      assert.same({ 'last\nlast\n', 0 }, { run(SLOW .. SLOW .. ending) })
+    end)
+
+    it('fails with its last job: ' .. ending, function()
+      local output, status = run('pool:addjob(function() error("lost") end) ' .. ending)
+      assert.matches('lost', output)
+      assert.equal(1, status)
+    end)
+  end
+
+  it('keeps a status that is already a failure', function()
+    assert.equal(3, select(2, run('pool:addjob(function() error("lost") end) os.exit(3)')))
+  end)
+
+  it('releases its locks, and gives up on a job that nothing can wake', function()
+    local output, status = run([[local m, c = threads.Mutex(), threads.Condition() m:lock()
+      pool:addjob(function() m:lock() print('locked') io.flush() c:wait(m) end)]])
+    assert.matches('^locked.*can never come', output)
+    assert.equal(1, status)
+  end)
+
+  it('waits for a Thread, and fails with it', function()
+    local output, status = run([[threads.Thread('require("sys").sleep(0.2) error("late")')]])
+    assert.matches('late', output)
+    assert.equal(1, status)
+  end)
+end)
+
+describe('a queue', function()
+  local Queue = require('threads.queue')
+
+  it('carries jobs in order from a Thread that has to wait for room', function()
+    local queue = Queue(2, 'threads.serialize')
+    local thread = threads.Thread(
+      ([[local queue = require('threads.queue')(%d)
+      for i = 1, 20 do queue:addjob(function(n) return n * 2, i end, i) end]]):format(
+        queue:id()
+      )
+    )
+    for i = 1, 20 do
+      assert.same({ 2 * i, i }, { queue:dojob() })
+    end
+    thread:free()
+  end)
+
+  it(
+    'can be sent to a worker',
+    withPool(nil, 1, function(pool)
+      local queue = Queue(1, SHARES)
+      pool:addjob(function()
+        queue:addjob(function(x)
+          return x
+        end, torch.ones(2))
+      end)
+      assert.identical({ 1, 1 }, queue:dojob())
+    end)
+  )
+
+  it('raises the error of a Thread instead of waiting for it', function()
+    local queue = Queue(1, 'threads.serialize')
+    threads.Thread('error("no job")')
+    assert.raises('no job', queue.dojob, queue)
+    assert.raises('unexpected symbol', threads.Thread, ')')
+    assert.raises('id: expected that of a queue', Queue, 1e9)
+  end)
 end)
 
 describe('locks', function()

@@ -1,31 +1,31 @@
 ---Colour spaces.
-local check = require('torch.check')
-local declare = require('torch.binding.declare')
 local define = require('image.define')
+local extend = require('torch.extend')
 local pictures = require('image.pictures')
 local torch = require('torch')
-local types = require('torch.binding.types')
 
-declare.topic('Colour')
+extend.topic('Colour')
 
----@alias image.Conversion fun(planes: torch.Tensor): torch.Tensor From three planes of reals, which it may change.
+---@alias image.Conversion fun(planes: torch.Tensor): torch.Tensor From three floating-point planes, which it may change.
 
 ---@param key string
 ---@param doc string
 ---@param convert image.Conversion
----@param bytes? 'scaled'|'plain' Whether bytes are first brought into 0 to 1. Without it they are refused.
-local function conversion(key, doc, convert, bytes)
+---@param kind? 'linear'|'scaled' A linear one is computed in double. One of neither kind refuses integers.
+local function conversion(key, doc, convert, kind)
   define.func(key, doc, {
-    define.dst,
-    define.src,
+    '[out dst: Tensor], src: Tensor',
     run = function(name, dst, src)
-      check.that(src:dim() == 3 and src:size(1) == 3, name, 'src', '3 x H x W', src)
-      check.that(bytes or pictures.isReal(src), name, 'src', 'reals', src)
-      local base = bytes == 'plain' and 'Double' or pictures.workingType(src).base
-      local planes = types.of(src).kin[base].newTensor():resize(src:size()):copy(src)
-      local isScaled = bytes == 'scaled' and pictures.isBytes(src)
-      local result = isScaled and convert(planes:div(255)):mul(255) or convert(planes)
-      return pictures.deliver(dst, pictures.isBytes(src) and result:float() or result, src)
+      extend.expect(src:dim() == 3 and src:size(1) == 3, name, 'src', '3 x H x W', src)
+      extend.expect(kind or pictures.isReal(src), name, 'src', 'a floating-point picture', src)
+      local function converted(x)
+        local base = kind == 'linear' and 'Double' or pictures.workingType(x).base
+        return convert(extend.typeOf(x).kin[base].newTensor():resize(x:size()):copy(x))
+      end
+      -- Bytes give exactly the Float result, rounded.
+      local isBytes = pictures.isBytes(src)
+      local result = isBytes and converted(src:float():div(255)):float():mul(255) or converted(src)
+      return pictures.deliver(dst, result, src)
     end,
   })
 end
@@ -53,21 +53,21 @@ local function stacked(...)
 end
 
 local LUMA = { 0.299, 0.587, 0.114 }
-conversion('rgb2y', 'The luma, as 1 x H x W.', mixing({ LUMA }), 'plain')
+conversion('rgb2y', 'Converts RGB to grey (luma), as 1 x H x W.', mixing({ LUMA }), 'linear')
 conversion(
   'rgb2yuv',
-  'Luma and two differences of colour.',
+  'Converts RGB to YUV.',
   mixing({ LUMA, { -0.14713, -0.28886, 0.436 }, { 0.615, -0.51499, -0.10001 } }),
-  'plain'
+  'linear'
 )
 conversion(
   'yuv2rgb',
-  'The inverse of `rgb2yuv`.',
+  'Converts YUV to RGB.',
   mixing({ { 1, 0, 1.13983 }, { 1, -0.39465, -0.58060 }, { 1, 2.03211, 0 } }),
-  'plain'
+  'linear'
 )
 
-conversion('rgb2nrgb', 'Each channel over the sum of the three.', function(planes)
+conversion('rgb2nrgb', 'Divides each channel by the sum of the three.', function(planes)
   return planes:cdiv(planes:sum(1):add(1e-6):expandAs(planes))
 end, 'scaled')
 
@@ -88,20 +88,30 @@ local function hueOf(planes)
   return where(most:eq(r), ratio(g - b, span):add(6, g:lt(b):typeAs(g)), hue):div(6), most, least
 end
 
-conversion('rgb2hsv', 'Hue, saturation and value, each from 0 to 1, or 255.', function(planes)
-  local hue, most, least = hueOf(planes)
-  return stacked(hue, ratio(most - least, most), most)
-end, 'scaled')
+conversion(
+  'rgb2hsv',
+  'Converts RGB to hue, saturation and value, each in the range of the picture.',
+  function(planes)
+    local hue, most, least = hueOf(planes)
+    return stacked(hue, ratio(most - least, most), most)
+  end,
+  'scaled'
+)
 
-conversion('rgb2hsl', 'Hue, saturation and lightness, each from 0 to 1, or 255.', function(planes)
-  local hue, most, least = hueOf(planes)
-  local sum = most + least
-  return stacked(
-    hue,
-    ratio(most - least, where(sum:gt(1), (2 - most):csub(least), sum:clone())),
-    sum / 2
-  )
-end, 'scaled')
+conversion(
+  'rgb2hsl',
+  'Converts RGB to hue, saturation and lightness, each in the range of the picture.',
+  function(planes)
+    local hue, most, least = hueOf(planes)
+    local sum = most + least
+    return stacked(
+      hue,
+      ratio(most - least, where(sum:gt(1), (2 - most):csub(least), sum:clone())),
+      sum / 2
+    )
+  end,
+  'scaled'
+)
 
 ---@param hue torch.Tensor
 ---@param most torch.Tensor
@@ -116,11 +126,11 @@ local function fromHue(hue, most, span)
   return stacked(unpack(channels))
 end
 
-conversion('hsv2rgb', 'The inverse of `rgb2hsv`.', function(planes)
+conversion('hsv2rgb', 'Converts hue, saturation and value to RGB.', function(planes)
   return fromHue(planes[1], planes[3], torch.cmul(planes[2], planes[3]))
 end, 'scaled')
 
-conversion('hsl2rgb', 'The inverse of `rgb2hsl`.', function(planes)
+conversion('hsl2rgb', 'Converts hue, saturation and lightness to RGB.', function(planes)
   local half = torch.cmin(planes[3], 1 - planes[3]):cmul(planes[2])
   return fromHue(planes[1], planes[3] + half, half * 2)
 end, 'scaled')
@@ -132,14 +142,14 @@ local toXyz, fromXyz =
   mixing({ { 0.412453, 0.357580, 0.180423 }, { 0.212671, 0.715160, 0.072169 }, { 0.019334, 0.119193, 0.950227 } }),
   mixing({ { 3.2404542, -1.5371385, -0.4985314 }, { -0.9692660, 1.8760108, 0.0415560 }, { 0.0556434, -0.2040259, 1.0572252 } })
 
-conversion('rgb2lab', 'From sRGB to CIE L\\*a\\*b\\*, for reals.', function(planes)
+conversion('rgb2lab', 'Converts a floating-point picture from sRGB to CIELAB.', function(planes)
   local xyz = toXyz(where(planes:le(0.04045), planes / 12.92, (planes + 0.055):div(1.055):pow(2.4)))
   xyz:cdiv(xyz.new(WHITE):view(3, 1, 1):expandAs(xyz))
   local f = where(xyz:gt(KNEE), torch.pow(xyz, 1 / 3), (xyz * SLOPE):add(16):div(116))
   return stacked((f[2] * 116):csub(16), (f[1] - f[2]):mul(500), (f[2] - f[3]):mul(200))
 end)
 
-conversion('lab2rgb', 'The inverse of `rgb2lab`.', function(planes)
+conversion('lab2rgb', 'Converts a floating-point picture from CIELAB to sRGB.', function(planes)
   local fy = (planes[1] + 16):div(116)
   local f = stacked(fy + planes[2] / 500, fy, fy - planes[3] / 200)
   local cube = torch.pow(f, 3)

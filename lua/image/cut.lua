@@ -1,12 +1,9 @@
 ---Moving whole pixels.
-local check = require('torch.check')
 local define = require('image.define')
+local extend = require('torch.extend')
 local image = require('image.public')
-local p = require('torch.binding.parameters')
 local pictures = require('image.pictures')
 local torch = require('torch')
-
-local dst, src = define.dst, define.src
 
 ---@param name string
 ---@param result torch.Tensor
@@ -31,7 +28,7 @@ local function crop(name, result, source, x, y, width, height)
     )
   then
     local expected = ('one within %dx%d'):format(planes:size(3), planes:size(2))
-    check.that(false, name, 'region', expected, ('%gx%g at %g, %g'):format(width, height, x, y))
+    extend.expect(false, name, 'region', expected, ('%gx%g at %g, %g'):format(width, height, x, y))
   end
   local region = planes:narrow(2, top + 1, down):narrow(3, left + 1, across)
   if result:dim() == 0 then
@@ -46,24 +43,16 @@ local CORNERS = { c = { 0.5, 0.5 }, tl = { 0, 0 }, tr = { 1, 0 }, bl = { 0, 1 },
 
 define.func(
   'crop',
-  'A region, without its `x2` and `y2`, or at the centre or a corner. It is scaled to a `dst` of another size.',
+  'Cuts out a region: from (`x1`, `y1`) up to but not including (`x2`, `y2`), or of a given size at the centre or a corner. If `dst` has another size, the region is scaled to it.',
   {
-    dst,
-    src,
-    p.number('x1'),
-    p.number('y1'),
-    p.number('x2'),
-    p.number('y2'),
+    '[out dst: Tensor], src: Tensor, x1: number, y1: number, x2: number, y2: number',
     run = function(name, result, source, x1, y1, x2, y2)
       return crop(name, result, source, x1, y1, x2 - x1, y2 - y1)
     end,
   },
   {
-    dst,
-    src,
-    p.with(p.choice('place', 'c', 'tl', 'tr', 'bl', 'br'), { optional = false }),
-    p.integer('width'),
-    p.integer('height'),
+    "[out dst: Tensor], src: Tensor, place: 'c'|'tl'|'tr'|'bl'|'br', width: integer, "
+      .. 'height: integer',
     run = function(name, result, source, place, width, height)
       local planes, corner = pictures.planes(name, source), CORNERS[place]
       local x, y = corner[1] * (planes:size(3) - width), corner[2] * (planes:size(2) - height)
@@ -71,10 +60,7 @@ define.func(
     end,
   },
   {
-    p.target('dst'),
-    src,
-    p.number('x1'),
-    p.number('y1'),
+    'out dst: Tensor, src: Tensor, x1: number, y1: number',
     run = function(name, result, source, x, y)
       local planes = pictures.planes(name, result, 'dst')
       return crop(name, result, source, x, y, planes:size(3), planes:size(2))
@@ -83,10 +69,7 @@ define.func(
 )
 
 define.func('translate', 'Moves a picture right and down, and fills with 0.', {
-  dst,
-  src,
-  p.integer('x'),
-  p.integer('y'),
+  '[out dst: Tensor], src: Tensor, x: integer, y: integer',
   run = function(name, result, source, x, y)
     local from = pictures.planes(name, source)
     local moved = from.new(from:size()):zero()
@@ -110,19 +93,28 @@ define.func('translate', 'Moves a picture right and down, and fills with 0.', {
 ---@param dim integer
 ---@return torch.Tensor
 local function flip(name, result, source, dim)
-  check.that(dim >= 1 and dim <= source:dim(), name, 'dim', ('1 to %d'):format(source:dim()), dim)
+  extend.expect(
+    dim >= 1 and dim <= source:dim(),
+    name,
+    'dim',
+    ('1 to %d'):format(source:dim()),
+    dim
+  )
   return result:index(source, dim, torch.LongTensor():range(source:size(dim), 1, -1))
 end
 
-define.func('flip', 'Reverses a dimension.', { dst, src, p.integer('dim'), run = flip })
+define.func(
+  'flip',
+  'Reverses the order of the elements along a dimension.',
+  { '[out dst: Tensor], src: Tensor, dim: integer', run = flip }
+)
 
 for key, entry in pairs({
   hflip = { 0, 'Swaps left and right.' },
   vflip = { 1, 'Swaps top and bottom.' },
 }) do
   define.func(key, entry[2], {
-    dst,
-    src,
+    '[out dst: Tensor], src: Tensor',
     run = function(name, result, source)
       pictures.planes(name, source)
       return flip(name, result, source, source:dim() - entry[1])

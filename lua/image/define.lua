@@ -1,50 +1,40 @@
 ---How the package's functions are declared.
-local check = require('torch.check')
-local declare = require('torch.binding.declare')
+local extend = require('torch.extend')
 local image = require('image.public')
-local p = require('torch.binding.parameters')
 local torch = require('torch')
-local xlua = require('xlua')
 
-local define = {
-  func = require('torch.binding.definer')(image, 'image.'),
-  dst = p.result('dst'),
-  src = p.tensor('src'),
-}
+local define, definer = {}, extend.definer(image, 'image.')
 
-local TESTS = {
-  Tensor = torch.isTensor,
-  any = function()
-    return true
-  end,
-}
-
----A function that takes its arguments in order, or one table of them by name.
+---Each function runs in a scope, so that the memory of its temporaries serves the next picture.
 ---@param key string
 ---@param doc string
----@param list any[][] The name and type of each, and its default: a value, an earlier name, or false if required.
----@param run fun(name: string, arguments: table): any
-function define.named(key, doc, list, run)
-  local name, words, definitions = 'image.' .. key, {}, {}
-  for i, row in ipairs(list) do
-    local isAlias, isRequired = type(row[3]) == 'string', row[3] == false and row[2] ~= 'boolean'
-    definitions[i] = { arg = row[1], type = row[2], [isAlias and 'defaulta' or 'default'] = row[3] }
-    local word = ('%s: %s%s'):format(row[1], row[2], row[3] and ' = ' .. tostring(row[3]) or '')
-    words[i], definitions[i].isRequired = isRequired and word or '[' .. word .. ']', isRequired
-  end
-  declare.describe(name, doc, ('%s{%s}'):format(name, table.concat(words, ', ')))
-  image[key] = function(...)
-    local given = { ... }
-    local arguments = xlua.unpack(next(given) and given or { {} }, name, doc, unpack(definitions))
-    for _, definition in ipairs(definitions) do
-      local value, kind = arguments[definition.arg], definition.type
-      local fits = TESTS[kind] and TESTS[kind](value) or type(value) == kind
-      if definition.isRequired then
-        check.that(fits and value, name, definition.arg, 'a Tensor', value or nil)
-      end
-      check.that(fits or not value or kind == 'boolean', name, definition.arg, 'a ' .. kind, value)
+---@param ... torch.Overload
+function define.func(key, doc, ...)
+  for _, overload in ipairs({ ... }) do
+    local run = overload.run
+    overload.run = function(...)
+      return torch.scope(run, ...)
     end
-    return run(name, arguments)
+  end
+  definer(key, doc, ...)
+end
+
+---Declares a function that takes its arguments in order, or in one table by name.
+---@param key string
+---@param doc string
+---@param text string Its signature.
+---@param run fun(name: string, arguments: table): any
+function define.named(key, doc, text, run)
+  local name, parameters = 'image.' .. key, extend.parse(text)
+  extend.document(name, doc, ('%s{%s}'):format(name, extend.show(parameters)))
+  image[key] = function(...)
+    local given, first = table.pack(...), ...
+    if select('#', ...) == 1 and type(first) == 'table' and first[1] == nil then
+      for i, parameter in ipairs(parameters) do
+        given[i] = first[parameter.name]
+      end
+    end
+    return torch.scope(run, name, extend.bind(name, parameters, given))
   end
 end
 

@@ -1,12 +1,11 @@
 ---Rectangles and text on a picture.
-local check = require('torch.check')
-local declare = require('torch.binding.declare')
 local define = require('image.define')
+local extend = require('torch.extend')
 local isInked = require('image.font')
-local p = require('torch.binding.parameters')
 local pictures = require('image.pictures')
+local torch = require('torch')
 
-declare.topic('Drawing and showing')
+extend.topic('Drawing and showing')
 
 ---@param name string
 ---@param canvas torch.Tensor
@@ -14,12 +13,19 @@ declare.topic('Drawing and showing')
 ---@return fun(x: number, y: number, width: number, height: number) paint It keeps within the canvas.
 local function brush(name, canvas, colour)
   local planes, levels = pictures.planes(name, canvas), {}
-  check.that(planes:size(1) ~= 2 and planes:size(1) <= 4, name, 'src', '1, 3 or 4 channels', canvas)
+  extend.expect(
+    planes:size(1) ~= 2 and planes:size(1) <= 4,
+    name,
+    'src',
+    '1, 3 or 4 channels',
+    canvas
+  )
   for i = 1, planes:size(1) do
-    local level = check.table(name, 'color', colour)[i] or i == 4 and 255
-    levels[i] = check.number(name, 'color', level) / (pictures.isReal(canvas) and 255 or 1)
+    local level = extend.check(name, 'color: table', colour)[i] or i == 4 and 255
+    levels[i] = extend.check(name, 'color: number', level) / (pictures.isReal(canvas) and 255 or 1)
   end
-  local ink = canvas.new(levels):view(-1, 1, 1)
+  local exact = torch.DoubleTensor(levels):view(-1, 1, 1)
+  local ink = pictures.deliver(canvas.new(), exact, exact)
   return function(x, y, width, height)
     local left, right = math.max(0, x), math.min(planes:size(3), x + width)
     local top, bottom = math.max(0, y), math.min(planes:size(2), y + height)
@@ -35,7 +41,7 @@ end
 ---@param value any
 ---@return integer
 local function thickness(name, argument, value)
-  check.that(
+  extend.expect(
     not value or type(value) == 'number' and value >= 1 and value < 2 ^ 31,
     name,
     argument,
@@ -45,18 +51,13 @@ local function thickness(name, argument, value)
   return math.floor(value or 1)
 end
 
-local RED, options = { 255, 0, 0 }, p.table('options', {})
+local RED = { 255, 0, 0 }
 
 define.func(
   'drawRect',
-  'A copy with an outline. The options are `lineWidth`, `color` (three numbers up to 255) and `inplace`.',
+  'Returns a copy with the outline of a rectangle on it. The options are `lineWidth`, `color` (three numbers up to 255) and `inplace`.',
   {
-    define.src,
-    p.integer('x1'),
-    p.integer('y1'),
-    p.integer('x2'),
-    p.integer('y2'),
-    options,
+    'src: Tensor, x1: integer, y1: integer, x2: integer, y2: integer, ' .. '[options: {...}]',
     run = function(name, src, x1, y1, x2, y2, given)
       local canvas, line =
         given.inplace and src or src:clone(), thickness(name, 'lineWidth', given.lineWidth)
@@ -78,13 +79,9 @@ local CELL_WIDTH, CELL_HEIGHT = 6, 8
 
 define.func(
   'drawText',
-  'A copy with ASCII text in cells of 6 x 8. The options are `color`, `bg`, `size`, `wrap` and `inplace`.',
+  'Returns a copy with ASCII text on it, in letters of 6 x 8 pixels. The options are `color`, `bg`, `size`, `wrap` and `inplace`.',
   {
-    define.src,
-    p.string('text'),
-    p.integer('x'),
-    p.integer('y'),
-    options,
+    'src: Tensor, text: string, x: integer, y: integer, [options: {...}]',
     run = function(name, src, text, left, y, given)
       local canvas, size, x =
         given.inplace and src or src:clone(), thickness(name, 'size', given.size), left

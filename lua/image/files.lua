@@ -1,20 +1,14 @@
 ---Loading and saving.
-local C = require('torch.binding.library')
-local I = require('image.library')
-local check = require('torch.check')
-local declare = require('torch.binding.declare')
 local define = require('image.define').func
-local errors = require('torch.binding.errors')
+local extend = require('torch.extend')
 local ffi = require('ffi')
 local image = require('image.public')
-local p = require('torch.binding.parameters')
+local kernels = require('image.kernels')
 local pictures = require('image.pictures')
 local pnm = require('image.pnm')
 local torch = require('torch')
-local types = require('torch.binding.types')
-local whole = require('torch.file.whole')
 
-declare.topic('Files')
+extend.topic('Files')
 
 local MAX_BYTES, PIECE = 2 ^ 31 - 1, 2 ^ 16
 
@@ -34,20 +28,18 @@ end
 ---@return torch.Tensor planes, number largest The value of white.
 local function decode(name, place, file, onlySizes)
   local head = textOf(file, 8)
-  local codec = head:find('^\137PNG') and I.TH_PNG or head:find('^\255\216') and I.TH_JPEG
+  local codec = head:find('^\137PNG') and kernels.CODECS.png
+    or head:find('^\255\216') and kernels.CODECS.jpg
   if head:find('^P[2356][%s#]') then
     local planes, largest = pnm.decode(file:byte(), textOf(file), onlySizes)
-    return planes or errors.raise(name, '%s: %s', place, largest), largest --[[@as number]]
+    return planes or extend.raise(name, '%s: %s', place, largest), largest --[[@as number]]
   elseif not codec then
     local given = head == '' and 'an empty file'
       or 'a file that starts ' .. head:gsub('[^%w%p]', '.')
-    errors.raise(name, '%s: expected PNG, JPEG, PPM or PGM, got %s', place, given)
+    extend.raise(name, '%s: expected PNG, JPEG, PPM or PGM, got %s', place, given)
   end
-  local pixels = torch.ByteTensor()
-  local status = I.th_image_decode(pixels, file, codec, onlySizes)
-  if errors.retry(status, I.th_image_decode, pixels, file, codec, onlySizes) ~= 0 then
-    errors.raise(name, '%s: %s', place, ffi.string(C.th_last_error()))
-  elseif pixels:size(4) == 1 or onlySizes then
+  local pixels = kernels.decode(name .. ': ' .. place, file, codec, onlySizes)
+  if pixels:size(4) == 1 or onlySizes then
     return pixels:select(4, 1), 255
   end
   return pixels:select(4, 1):float():mul(256):add(pixels:select(4, 2):float()), 65535
@@ -64,11 +56,11 @@ local function toReals(samples, reals, largest)
     local count = math.min(PIECE, from:size(1) - first + 1)
     to:narrow(1, first, count):copy(from:narrow(1, first, count)):div(largest)
   end
-  from:storage():resize(0) -- Given back at once, the same memory serves the next picture.
   return reals
 end
 
-local ELEMENTS = { byte = types.all.Byte, float = types.all.Float, double = types.all.Double }
+local TYPE_NAMES =
+  { byte = 'torch.ByteTensor', float = 'torch.FloatTensor', double = 'torch.DoubleTensor' }
 
 ---@param name string
 ---@param place string
@@ -77,8 +69,9 @@ local ELEMENTS = { byte = types.all.Byte, float = types.all.Float, double = type
 ---@param kind? string
 ---@return torch.Tensor
 local function load(name, place, file, depth, kind)
-  local element = not kind and types.default or ELEMENTS[kind] or types.named(kind)
-  check.that(element, name, 'type', "'byte', 'float' or 'double'", kind)
+  local element = extend.typeNamed(TYPE_NAMES[kind] or kind or torch.getdefaulttensortype())
+  extend.expect(element, name, 'type', "'byte', 'float' or 'double'", kind)
+  ---@cast element -?
   local x, largest = decode(name, place, file, false)
   local channels, isWhole = x:size(1), element.base == 'Byte'
   if (depth == 1 or depth == 3) and channels % 2 == 0 then
@@ -98,32 +91,55 @@ local function load(name, place, file, depth, kind)
   return depth == 3 and channels == 1 and x:repeatTensor(3, 1, 1) or x
 end
 
-local path, depth, kind =
-  p.path('path'), p.optional(p.number('depth')), p.optional(p.string('type'))
+local OPTIONS = 'options: {[channels: count], [type: string]}'
+
+---@param name string
+---@param place string
+---@param file torch.Tensor
+---@param options { channels?: integer, type?: string }
+---@return torch.Tensor planes
+local function loadPlanes(name, place, file, options)
+  local channels = options.channels
+  extend.expect(
+    not channels or channels == 1 or channels == 3,
+    name,
+    'channels',
+    '1 or 3',
+    channels
+  )
+  return pictures.planes(name, load(name, place, file, channels, options.type))
+end
 
 for _, suffix in ipairs({ '', 'PNG', 'JPG', 'PPM' }) do
   define(
     'load' .. suffix,
-    suffix ~= '' and 'The same as `load`.'
-      or "A picture of C x H x W, in the format that the file's first bytes show. The type is 'byte', 'float' or "
-        .. "'double', by default that of `torch.Tensor`. A depth of 3 repeats grey and drops alpha, and 1 turns colour into H x W.",
+    suffix ~= '' and 'Loads a picture in any format, as `image.load` does.'
+      or "Loads a PNG, JPEG, PPM or PGM file as channels x height x width. The type is 'byte', 'float' or "
+        .. "'double', by default that of `torch.Tensor`. Asking for 3 channels repeats grey and drops alpha, and "
+        .. 'asking for 1 turns colour into grey. With a `depth` of 1, a colour file gives only height x width; '
+        .. 'the table of options always gives three dimensions.',
     {
-      path,
-      depth,
-      kind,
+      'path: path, ' .. OPTIONS,
+      run = function(name, source, options)
+        return loadPlanes(name, source, extend.readFile(name, source, MAX_BYTES), options)
+      end,
+    },
+    {
+      'path: path, [depth: number], [type: string]',
       run = function(name, source, ...)
-        return load(name, source, whole.read(name, source, MAX_BYTES), ...)
+        return load(name, source, extend.readFile(name, source, MAX_BYTES), ...)
       end,
     }
   )
   define(
     suffix == '' and 'getSize' or ('get%ssize'):format(suffix),
-    suffix == '' and 'A LongTensor of C, H and W.' or 'C, H and W.',
+    suffix == '' and "Returns a file's channels, height and width in a LongTensor."
+      or "Returns a file's channels, height and width.",
     {
-      path,
+      'path: path',
       run = function(name, source)
         local sizes =
-          decode(name, source, whole.read(name, source, MAX_BYTES), true):size():totable()
+          decode(name, source, extend.readFile(name, source, MAX_BYTES), true):size():totable()
         if suffix == '' then
           return torch.LongTensor(sizes)
         end
@@ -134,20 +150,27 @@ for _, suffix in ipairs({ '', 'PNG', 'JPG', 'PPM' }) do
 end
 
 for _, suffix in ipairs({ '', 'PNG', 'JPG' }) do
-  define('decompress' .. suffix, "`load` from a file's bytes.", {
-    p.instance('bytes', types.all.Byte.tensorClass),
-    depth,
-    kind,
-    run = function(name, bytes, ...)
-      errors.check(name, C.th_check_storage, bytes)
-      return load(name, 'bytes', bytes:contiguous(), ...)
-    end,
-  })
+  define(
+    'decompress' .. suffix,
+    "Loads a picture from a file's bytes, with the choices of `image.load`.",
+    {
+      'bytes: ByteTensor, ' .. OPTIONS,
+      run = function(name, bytes, options)
+        return loadPlanes(name, 'bytes', bytes:clone(), options)
+      end,
+    },
+    {
+      'bytes: ByteTensor, [depth: number], [type: string]',
+      run = function(name, bytes, ...)
+        return load(name, 'bytes', bytes:clone(), ...)
+      end,
+    }
+  )
 end
 
 local FORMATS = {
-  png = { codec = I.TH_PNG, channels = '1, 2, 3 or 4' },
-  jpg = { codec = I.TH_JPEG, channels = '1 or 3' },
+  png = { codec = kernels.CODECS.png, channels = '1, 2, 3 or 4' },
+  jpg = { codec = kernels.CODECS.jpg, channels = '1 or 3' },
   ppm = { channels = '3' },
   pgm = { channels = '1' },
 }
@@ -161,15 +184,15 @@ FORMATS.jpeg = FORMATS.jpg
 local function encode(name, format, picture, quality)
   local planes = pictures.planes(name, picture, 'picture')
   local fits = format.channels:find(('%%f[%%d]%d%%f[%%D]'):format(planes:size(1)))
-  check.that(fits, name, 'picture', format.channels .. ' channels', picture)
-  check.that(
-    planes[1]:nElement() <= I.TH_MAX_PIXELS,
+  extend.expect(fits, name, 'picture', format.channels .. ' channels', picture)
+  extend.expect(
+    planes[1]:nElement() <= kernels.MAX_PIXELS,
     name,
     'picture',
     'at most 2^28 pixels',
     picture
   )
-  check.that(quality >= 0 and quality <= 100, name, 'quality', '0 to 100', quality)
+  extend.expect(quality >= 0 and quality <= 100, name, 'quality', '0 to 100', quality)
   if not pictures.isBytes(planes) then
     planes = pictures
       .workingType(planes)
@@ -179,48 +202,48 @@ local function encode(name, format, picture, quality)
       :clamp(0, 1)
       :mul(255)
   end
-  local pixels, file = planes:byte():permute(2, 3, 1):contiguous(), torch.ByteTensor()
+  local pixels = planes:byte():permute(2, 3, 1):contiguous()
   if not format.codec then
     return pixels, pnm.header(pixels)
   end
-  errors.check(name, I.th_image_encode, file, pixels, format.codec, quality)
-  return file, ''
+  return kernels.encode(name, pixels, format.codec, quality), ''
 end
-
-local picture, quality = p.anyTensor('picture'), p.integer('quality', 75)
 
 for _, suffix in ipairs({ '', 'PNG', 'JPG', 'PPM', 'PGM' }) do
   define(
     'save' .. suffix,
-    suffix ~= '' and '`save` in that format, under any name.'
-      or 'Writes png, jpg, ppm or pgm, by the extension. Reals are clamped to 0 to 1, multiplied by 255 and cut. '
-        .. "The quality is JPEG's.",
+    suffix ~= '' and ('Saves a picture as %s, whatever the extension.'):format(suffix)
+      or 'Saves a picture as png, jpg, ppm or pgm, by the extension. Floating-point values are clamped to 0 to 1, '
+        .. 'multiplied by 255 and rounded down. The quality applies to JPEG.',
     {
-      path,
-      picture,
-      quality,
+      'path: path, picture: AnyTensor, [quality: integer = 75]',
       run = function(name, target, ...)
         local format = FORMATS[(suffix ~= '' and suffix or target:match('%.(%a+)$') or ''):lower()]
-        check.that(format, name, 'path', 'one that ends in .png, .jpg, .jpeg, .ppm or .pgm', target)
+        extend.expect(
+          format,
+          name,
+          'path',
+          'one that ends in .png, .jpg, .jpeg, .ppm or .pgm',
+          target
+        )
         local bytes, header = encode(name, format, ...)
-        whole.write(name, target, header .. textOf(bytes))
+        extend.writeFile(name, target, header .. textOf(bytes))
       end,
     }
   )
 end
 
 for _, suffix in ipairs({ 'PNG', 'JPG' }) do
-  define('compress' .. suffix, '`save` into a ByteTensor.', {
-    picture,
-    quality,
+  define('compress' .. suffix, ('Returns the bytes of a %s file as a ByteTensor.'):format(suffix), {
+    'picture: AnyTensor, [quality: integer = 75]',
     run = function(name, ...)
       return (encode(name, FORMATS[suffix:lower()], ...))
     end,
   })
 end
 
-define('is_supported', 'Whether `save` knows that extension.', {
-  p.string('extension'),
+define('is_supported', 'Tells whether `image.save` knows an extension.', {
+  'extension: string',
   run = function(_, extension)
     return FORMATS[extension:lower():gsub('^%.', '')] ~= nil
   end,

@@ -1,11 +1,11 @@
 ---Pictures as tensors: files, geometry, colour and filters.
-require('torch')
-require('image.library')
-require('xlua')
-require('torch.binding.errors').addPackage('image')
 local image = require('image.public')
+require('image.kernels')
+require('dok')
+require('xlua')
 
 require('image.files')
+require('image.folder')
 require('image.scale')
 require('image.cut')
 require('image.warp')

@@ -1,5 +1,5 @@
 ---PPM and PGM, in text or binary.
-local I = require('image.library')
+local kernels = require('image.kernels')
 local torch = require('torch')
 
 local pnm = {}
@@ -47,7 +47,7 @@ function pnm.decode(file, bytes, onlySizes)
   local width, height, largest = unpack(header, 1, 3)
   if not (largest and width * height >= 1 and largest >= 1 and largest <= 65535) then
     return nil, 'expected a width, a height and a largest value from 1 to 65535, got other text'
-  elseif width * height > I.TH_MAX_PIXELS then
+  elseif width * height > kernels.MAX_PIXELS then
     return nil, ('expected at most 2^28 pixels, got %.0fx%.0f'):format(width, height)
   end
   local channels, depth = kind % 3 == 0 and 3 or 1, (kind < 5 or largest > 255) and 2 or 1

@@ -1,17 +1,13 @@
 ---Changing a picture's size.
-local I = require('image.library')
-local check = require('torch.check')
-local declare = require('torch.binding.declare')
 local define = require('image.define')
-local errors = require('torch.binding.errors')
-local p = require('torch.binding.parameters')
+local extend = require('torch.extend')
+local kernels = require('image.kernels')
 local pictures = require('image.pictures')
+local torch = require('torch')
 
-declare.topic('Geometry')
+extend.topic('Geometry')
 
-local MODES = { simple = I.TH_SIMPLE, bilinear = I.TH_BILINEAR, bicubic = I.TH_BICUBIC }
-
----A band of this many rows stays in the cache on its way through.
+---A band of this many rows stays in the cache on its way through. Of bytes, four times as many do.
 local BAND = 64
 
 ---The kernel sums whole rows, so the pass across works on bands that are turned on their side.
@@ -20,16 +16,17 @@ local BAND = 64
 ---@param planes torch.Tensor
 ---@param mode string
 local function stretch(name, result, planes, mode)
-  local new, isBytes = pictures.workingType(planes).newTensor, pictures.isBytes(planes)
+  local isBytes = pictures.isBytes(planes)
+  local new = isBytes and torch.ByteTensor or pictures.workingType(planes).newTensor
+  local bandHeight = isBytes and 4 * BAND or BAND
   local function resample(target, source)
-    errors.check(name, I.th_image_resample, target, source, MODES[mode], isBytes)
-    return target
+    return kernels.resample(name, target, source, kernels.MODES[mode])
   end
   local width, across, down = planes:size(3), result:size(3), result:size(2)
   local lower, band, turned, stretched = new(), new(), new(), new()
   local isWorkingType = planes:type() == band:type()
   -- With fewer rows there is less to turn. Integers are rounded between the passes, which fixes their order.
-  local losesRowsFirst = isWorkingType and down < planes:size(2)
+  local losesRowsFirst = isWorkingType and not isBytes and down < planes:size(2)
   local height = losesRowsFirst and down or planes:size(2)
   local between = new():resize(height, across)
   for i = 1, planes:size(1) do
@@ -37,8 +34,8 @@ local function stretch(name, result, planes, mode)
     if losesRowsFirst then
       plane = resample(lower:resize(down, width), plane:contiguous())
     end
-    for top = 1, height, BAND do
-      local count = math.min(BAND, height - top + 1)
+    for top = 1, height, bandHeight do
+      local count = math.min(bandHeight, height - top + 1)
       local rows = plane:narrow(1, top, count)
       rows = isWorkingType and rows or band:resize(count, width):copy(rows)
       turned:resize(width, count):copy(rows:t())
@@ -46,10 +43,6 @@ local function stretch(name, result, planes, mode)
     end
     resample(stretched:resize(down, across), between)
     result[i]:copy((isBytes or pictures.isReal(result)) and stretched or stretched:add(0.5):floor())
-  end
-  -- Given back at once, the same memory serves the next call.
-  for _, scratch in ipairs({ band, turned, stretched, between, lower }) do
-    scratch:free()
   end
 end
 
@@ -62,7 +55,7 @@ end
 local function scale(name, src, width, height, mode)
   local planes = pictures.planes(name, src)
   local fits = width >= 0 and height >= 0 and math.max(width, 1) * math.max(height, 1) <= 2 ^ 31
-  check.that(fits, name, 'size', 'one of 0 to 2^31 pixels', ('%gx%g'):format(width, height))
+  extend.expect(fits, name, 'size', 'one of 0 to 2^31 pixels', ('%gx%g'):format(width, height))
   local result = src.new(planes:size(1), math.max(1, height), math.max(1, width))
   stretch(name, result, planes, mode)
   return src:dim() == 2 and result[1] or result
@@ -86,11 +79,9 @@ local function sizeFrom(name, size, width, height)
     or shorter and math.min(width, height)
     or factor and 1
     or tonumber(under)
-  check.that(over and under, name, 'size', "a number, 'WxH', '^N', '*F' or '*N/D'", size)
+  extend.expect(over and under, name, 'size', "a number, 'WxH', '^N', '*F' or '*N/D'", size)
   return width * over / under, height * over / under
 end
-
-local mode = p.choice('mode', 'bilinear', 'simple', 'bicubic')
 
 ---@param name string
 ---@param src torch.Tensor
@@ -105,24 +96,26 @@ end
 
 define.func(
   'scale',
-  "The size is the longer side, 'WxH', '^N' for the shorter side, or a factor '*F' or '*N/D'. 'bilinear' averages by "
-    .. 'area where it shrinks.',
+  "Resizes a picture. `size` is a number for the longer side, 'WxH', '^N' for the shorter side, or a factor "
+    .. "'*F' or '*N/D'. Where it shrinks, the mode 'bilinear' averages the pixels that merge.",
   {
-    define.src,
-    p.number('width'),
-    p.number('height'),
-    mode,
+    'src: Tensor, width: number, height: number, '
+      .. "[mode: 'bilinear'|'simple'|'bicubic' = 'bilinear']",
     run = scale,
   },
-  { define.src, p.number('size'), mode, run = scaleBySize },
-  { define.src, p.string('size'), mode, run = scaleBySize },
   {
-    p.anyTensor('dst'),
-    p.anyTensor('src'),
-    mode,
+    "src: Tensor, size: number, [mode: 'bilinear'|'simple'|'bicubic' = 'bilinear']",
+    run = scaleBySize,
+  },
+  {
+    "src: Tensor, size: string, [mode: 'bilinear'|'simple'|'bicubic' = 'bilinear']",
+    run = scaleBySize,
+  },
+  {
+    'dst: AnyTensor, src: AnyTensor, ' .. "[mode: 'bilinear'|'simple'|'bicubic' = 'bilinear']",
     run = function(name, dst, src, chosen)
       local planes = pictures.planes(name, dst, 'dst')
-      check.that(
+      extend.expect(
         planes:size(1) == pictures.planes(name, src):size(1),
         name,
         'dst',

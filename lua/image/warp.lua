@@ -1,19 +1,10 @@
 ---Reading each pixel from another position. Positions are in single precision, as Torch7's were.
-local I = require('image.library')
-local check = require('torch.check')
 local define = require('image.define')
-local errors = require('torch.binding.errors')
-local p = require('torch.binding.parameters')
+local extend = require('torch.extend')
+local kernels = require('image.kernels')
 local pictures = require('image.pictures')
 local torch = require('torch')
 
-local dst, src = define.dst, define.src
-local MODES = {
-  simple = I.TH_SIMPLE,
-  bilinear = I.TH_BILINEAR,
-  bicubic = I.TH_BICUBIC,
-  lanczos = I.TH_LANCZOS,
-}
 local MARGINS = { clamp = math.huge, pad = 0 }
 
 ---@param name string
@@ -26,10 +17,10 @@ local MARGINS = { clamp = math.huge, pad = 0 }
 ---@param pad number
 ---@return torch.Tensor
 local function sample(name, result, source, y, x, mode, margin, pad)
-  local planes, values = pictures.planes(name, source):double():contiguous(), torch.DoubleTensor()
+  local planes = pictures.planes(name, source):double():contiguous()
   local positions = torch.FloatTensor(2, y:size(1), y:size(2))
   positions[1], positions[2] = y:float(), x:float()
-  errors.check(name, I.th_image_sample, values, planes, positions, MODES[mode], margin, pad)
+  local values = kernels.sample(name, planes, positions, kernels.MODES[mode], margin, pad)
   return pictures.deliver(result, values, source)
 end
 
@@ -54,13 +45,8 @@ local function aboutCentre(name, source, matrix)
     (v * matrix[2][1]):add(u * matrix[2][2]):add(middleX)
 end
 
-local plainMode = p.choice('mode', 'simple', 'bilinear')
-
 define.func('rotate', 'Turns a picture anticlockwise about its centre, and fills with 0.', {
-  dst,
-  src,
-  p.number('radians'),
-  plainMode,
+  '[out dst: Tensor], src: Tensor, radians: number, ' .. "[mode: 'simple'|'bilinear' = 'simple']",
   run = function(name, result, source, radians, mode)
     local angle = torch.FloatTensor({ radians })[1]
     local cos, sin = math.cos(angle), math.sin(angle)
@@ -69,22 +55,15 @@ define.func('rotate', 'Turns a picture anticlockwise about its centre, and fills
   end,
 })
 
-local mode = p.choice('mode', 'bilinear', 'simple', 'bicubic', 'lanczos')
-local outside, padValue = p.choice('outside', 'clamp', 'pad'), p.number('pad', 0)
-
 define.func(
   'warp',
-  "Reads at a field of 2 x H x W positions (y, x), which with `offset` are added to the pixel's own.",
+  "Takes each pixel from the position (y, x) that a field of 2 x H x W gives. With `offset`, the field is added to the pixel's own position.",
   {
-    dst,
-    src,
-    p.anyTensor('field'),
-    mode,
-    p.boolean('offset', true),
-    outside,
-    padValue,
+    '[out dst: Tensor], src: Tensor, field: AnyTensor, '
+      .. "[mode: 'bilinear'|'simple'|'bicubic'|'lanczos' = 'bilinear'], "
+      .. "[offset: boolean = true], [outside: 'clamp'|'pad' = 'clamp'], [pad: number = 0]",
     run = function(name, result, source, field, chosen, isOffset, border, pad)
-      check.that(field:dim() == 3 and field:size(1) == 2, name, 'field', '2 x H x W', field)
+      extend.expect(field:dim() == 3 and field:size(1) == 2, name, 'field', '2 x H x W', field)
       local y, x = field[1]:float(), field[2]:float()
       if isOffset then
         local ownY, ownX = grid(y:size(1), y:size(2))
@@ -97,24 +76,20 @@ define.func(
 
 define.func(
   'affinetransform',
-  'Reads at `c + matrix * ((y, x) - c) - translation`, where `c` is the centre.',
+  'Takes the pixel (y, x) from the position `c + matrix * ((y, x) - c) - translation`, where `c` is the centre.',
   {
-    dst,
-    src,
-    p.anyTensor('matrix'),
-    mode,
-    p.optional(p.anyTensor('translation')),
-    outside,
-    padValue,
+    '[out dst: Tensor], src: Tensor, matrix: AnyTensor, '
+      .. "[mode: 'bilinear'|'simple'|'bicubic'|'lanczos' = 'bilinear'], "
+      .. "[translation: AnyTensor], [outside: 'clamp'|'pad' = 'clamp'], [pad: number = 0]",
     run = function(name, result, source, matrix, chosen, translation, border, pad)
-      check.that(
+      extend.expect(
         matrix:dim() == 2 and matrix:size(1) == 2 and matrix:size(2) == 2,
         name,
         'matrix',
         '2x2',
         matrix
       )
-      check.that(
+      extend.expect(
         not translation or translation:nElement() == 2,
         name,
         'translation',
@@ -138,14 +113,12 @@ define.func(
 )
 
 for key, doc in pairs({
-  polar = 'A square whose rows are angles and columns radii, out to the nearer edge or the corners.',
-  logpolar = 'The same, with radii that grow by a factor.',
+  polar = "Converts to polar coordinates: rows are angles, and columns are radii up to the nearer edge, or with 'full' up to the corners.",
+  logpolar = 'Converts to log-polar coordinates: rows are angles, and columns are radii that grow by a constant factor.',
 }) do
   define.func(key, doc, {
-    dst,
-    src,
-    plainMode,
-    p.choice('reach', 'valid', 'full'),
+    "[out dst: Tensor], src: Tensor, [mode: 'simple'|'bilinear' = 'simple'], "
+      .. "[reach: 'valid'|'full' = 'valid']",
     run = function(name, result, source, chosen, reach)
       local height, width = unpack(pictures.planes(name, source):size():totable(), 2)
       local side = math.max(height, width)

@@ -1,11 +1,6 @@
-local C = require('torch.binding.library')
-local W = require('threads.library')
-local check = require('torch.check')
-local declare = require('torch.binding.declare')
-local errors = require('torch.binding.errors')
-local p = require('torch.binding.parameters')
-local torch = require('torch')
-local waitFor = require('threads.waiting')
+---A pool of workers: its jobs, and the callbacks that wait for them.
+local Crew = require('threads.Crew')
+local extend = require('torch.extend')
 local wire = require('threads.wire')
 
 ---@class threads.Job
@@ -14,10 +9,10 @@ local wire = require('threads.wire')
 ---@field shared torch.Tensor[]
 
 ---@class threads.State
----@field handle? ffi.cdata*
+---@field crew threads.Crew
 ---@field size integer
----@field serialization string
 ---@field isSpecific boolean
+---@field isTerminated? boolean
 ---@field jobs table<integer, threads.Job>
 ---@field given integer
 ---@field pending integer
@@ -36,54 +31,43 @@ local states = setmetatable({}, { __mode = 'k' })
 ---A pool that has work is not collected, so only the end of the program has to wait for one.
 local busy = debug.getregistry()
 
----@param state threads.State
----@param isQuiet? boolean
-local function stop(state, isQuiet)
-  local handle = state.handle
-  state.handle, state.jobs, state.pending, busy[state] = nil, {}, 0, nil
-  if handle then
-    W.th_workers_stop(handle, isQuiet or false)
-  end
-end
-
 ---@param name string
----@param pool threads.Pool
----@param job threads.Job
----@param message torch.Storage
-local function give(name, pool, job, message)
-  local state = states[pool]
-  local status = W.th_workers_give(state.handle, job.worker, state.given + 1, message)
-  if status == 0 or status == C.TH_INTERRUPTED then
-    state.given, state.pending, busy[state] = state.given + 1, state.pending + 1, pool
-    state.jobs[state.given], state.pendingOf[job.worker] =
-      job, (state.pendingOf[job.worker] or 0) + 1
-  end
-  return status ~= 0 and errors.raiseLast(name)
+---@param state threads.State
+---@return string[] problems
+local function stop(name, state)
+  state.isTerminated, state.jobs, state.pending, busy[state] = true, {}, 0, nil
+  return state.crew:stop(name)
 end
 
 ---@param name string
 ---@param pool threads.Pool
 local function dojob(name, pool)
-  local state, message = states[pool], wire.blank()
+  local state = states[pool]
   if state.pending == 0 then
     return
   end
-  local number = waitFor(name, W.th_workers_collect, state.handle, message)
-  local job = state.jobs[math.abs(number)]
-  state.jobs[math.abs(number)], state.pendingOf[job.worker] = nil, state.pendingOf[job.worker] - 1
+  local message, number, hasFailed = state.crew:collect(name)
+  local job = state.jobs[number]
+  state.jobs[number], state.pendingOf[job.worker] = nil, state.pendingOf[job.worker] - 1
   state.pending = state.pending - 1
   busy[state] = state.pending > 0 and pool or nil
-  if number < 0 then
-    errors.raise(name, '%s', message:string())
+  if hasFailed then
+    extend.raise(name, '%s', message:string())
   end
-  local answer = wire.unpack(state.serialization, message)
+  local answer = wire.unpack(state.crew.serialization, message)
   for i, x in pairs(answer.moved) do
-    job.shared[i]:set(x)
+    -- A scope may have released the tensor since.
+    if extend.typeOf(job.shared[i]) then
+      job.shared[i]:set(x)
+    end
   end
   if job.done then
     job.done(unpack(answer.results, 1, answer.results.n))
   end
 end
+
+-- Finalisers reach this: see "compiled `pairs`" in docs/architecture.md.
+jit.off(dojob)
 
 ---@param name string
 ---@param pool threads.Pool
@@ -100,14 +84,15 @@ end
 ---@return boolean
 local function accepts(name, pool, id)
   local state = states[pool]
-  check.that(state.handle, name, 'pool', 'one that is running', 'a terminated one')
-  if state.isSpecific then
+  if state.isTerminated then
+    extend.raise(name, 'pool: expected one that is running, got a terminated one')
+  elseif state.isSpecific then
     local isId = type(id) == 'number' and id >= 1 and id <= state.size and id % 1 == 0
-    check.that(isId, name, 'id', ('1 to %d, as the pool is specific'):format(state.size), id)
+    extend.expect(isId, name, 'id', ('1 to %d, as the pool is specific'):format(state.size), id)
     return (state.pendingOf[id] or 0) <= state.size
   end
   return state.pending < 3 * state.size
-    and state.pending - W.th_workers_answers(state.handle) < 2 * state.size
+    and state.pending - state.crew:answerCount() < 2 * state.size
 end
 
 ---@param name string
@@ -117,27 +102,32 @@ end
 ---@param done any
 ---@param ... any
 local function addjob(name, pool, id, work, done, ...)
-  local isAccepted = accepts(name, pool, id)
-  check.callback(name, 'work', work)
-  check.that(not done or type(done) == 'function', name, 'done', 'a function or nil', done)
+  local state, isAccepted = states[pool], accepts(name, pool, id)
+  extend.check(name, 'work: function', work)
+  done = extend.check(name, '[done: function]', done)
   while not isAccepted do
     dojob(name, pool)
     isAccepted = accepts(name, pool, id)
   end
-  local message, shared =
-    wire.pack(states[pool].serialization, { work = work, arguments = table.pack(...) })
-  give(name, pool, { worker = id or 0, done = done, shared = shared }, message)
+  local worker, message, shared =
+    id or 0, wire.pack(state.crew.serialization, { work = work, arguments = table.pack(...) })
+  state.crew:give(name, worker, state.given + 1, message)
+  state.given, state.pending, busy[state] = state.given + 1, state.pending + 1, pool
+  state.jobs[state.given] = { worker = worker, done = done, shared = shared }
+  state.pendingOf[worker] = (state.pendingOf[worker] or 0) + 1
 end
 
-declare.topic('Pools')
+extend.topic('Pools')
 
-local define = require('torch.binding.definer')(Pool, 'Threads:')
-local self = { name = 'pool', text = 'Threads', test = '$c[$a]', constant = states }
+extend.kind('Threads', 'a pool', function(value)
+  return states[value]
+end)
+local define = extend.definer(Pool, 'Threads:')
 
-declare.describe(
+extend.document(
   'Threads:addjob',
-  'A worker runs `work(...)`, with copies of its upvalues. Later `done` runs here, on the results. While the queue '
-    .. 'is full, this calls `dojob`. The `id` is given exactly when the pool is specific.',
+  'Has a worker run `work(...)`, with copies of its upvalues. Later, `done` runs in this thread with the results. '
+    .. 'While the queue is full, `addjob` calls `dojob`. Give the `id` of a worker if, and only if, the pool is specific.',
   'Threads:addjob([id: integer], work: function, [done: function], ...)'
 )
 
@@ -145,7 +135,7 @@ declare.describe(
 ---@param ... any
 function Pool.addjob(pool, ...)
   local name = 'Threads:addjob'
-  if states[check.that(states[pool], name, 'pool', 'a pool', pool)].isSpecific then
+  if states[extend.check(name, 'pool: Threads', pool)].isSpecific then
     return addjob(name, pool, ...)
   end
   return addjob(name, pool, nil, ...)
@@ -153,25 +143,25 @@ end
 
 define(
   'dojob',
-  "Waits for a job to end, if there is one. Runs its `done`, or raises its error with the worker's traceback.",
-  { self, run = dojob }
+  "Waits for one job to end, if there is any. Then it runs the job's `done`, or raises its error with the worker's traceback.",
+  { 'pool: Threads', run = dojob }
 )
-define('synchronize', 'Calls `dojob` until no job is left.', { self, run = synchronize })
+define('synchronize', 'Calls `dojob` until no job is left.', { 'pool: Threads', run = synchronize })
 define(
   'acceptsjob',
-  'Whether `addjob` would return at once.',
-  { self, p.optional(p.number('id')), run = accepts }
+  'Whether `addjob` would return without waiting.',
+  { 'pool: Threads, [id: number]', run = accepts }
 )
 
-define('hasjob', 'Whether a `done` is yet to run.', {
-  self,
+define('hasjob', 'Whether any job has yet to be collected by `dojob`.', {
+  'pool: Threads',
   run = function(_, pool)
     return states[pool].pending > 0
   end,
 })
 
-define('haserror', 'False, as `dojob` raises each error.', {
-  self,
+define('haserror', 'Always false, because `dojob` raises each error.', {
+  'pool: Threads',
   run = function()
     return false
   end,
@@ -179,10 +169,9 @@ define('haserror', 'False, as `dojob` raises each error.', {
 
 define(
   'specific',
-  'Synchronizes, and then chooses whether jobs name their worker. With no argument, tells which.',
+  'Waits for all jobs, and then chooses whether each job names its worker. With no argument, it tells the present choice.',
   {
-    self,
-    p.optional(p.boolean('on')),
+    'pool: Threads, [on: boolean]',
     run = function(name, pool, on)
       if on == nil then
         return states[pool].isSpecific
@@ -193,45 +182,55 @@ define(
   }
 )
 
----@param name string
----@param pool threads.Pool
----@param step function
----@param isFinal boolean Stop the pool even if the step succeeds.
-local function stoppingOnError(name, pool, step, isFinal)
-  local ok, problem = pcall(step, name, pool)
-  if isFinal or not ok then
-    stop(states[pool], not isFinal)
-  end
-  return ok or error(problem, 0)
-end
-
-define('terminate', 'Synchronizes, and ends the workers even if that raises.', {
-  self,
+define('terminate', 'Waits for all jobs, and ends the workers, even if a job has failed.', {
+  'pool: Threads',
   run = function(name, pool)
-    stoppingOnError(name, pool, synchronize, true)
+    local ok, problem = pcall(synchronize, name, pool)
+    for _, other in ipairs(stop(name, states[pool])) do
+      io.stderr:write(name, ': ', other, '\n')
+    end
+    if not ok then
+      error(problem, 0)
+    end
   end,
 })
+
+---@param name string
+---@param pool threads.Pool
+---@param starters function[]
+---@return any[][] results
+local function start(name, pool, starters)
+  local results = {}
+  states[pool].crew:hire(name, pool.N)
+  for id = 1, pool.N do
+    results[id] = {}
+  end
+  for _, starter in ipairs(starters) do
+    for id = 1, pool.N do
+      addjob(name, pool, id, starter, function(...)
+        results[id] = { ... }
+      end, id)
+    end
+    synchronize(name, pool)
+  end
+  return results
+end
 
 ---@param serialization string
 ---@param size integer
 ---@param ... function
 ---@return threads.Pool, any[][] results Of each worker's last function.
 return function(serialization, size, ...)
-  local name, starters, results = 'threads.Threads', { ... }, {}
-  check.that(
-    type(size) == 'number' and size >= 1 and size <= 1024 and size % 1 == 0,
-    name,
-    'count',
-    '1 to 1024',
-    size
-  )
+  local name, starters = 'threads.Threads', { ... }
+  local isSize = type(size) == 'number' and size >= 1 and size <= 1024 and size % 1 == 0
+  extend.expect(isSize, name, 'count', '1 to 1024', size)
   for i = 1, table.maxn(starters) do
-    check.callback(name, 'function ' .. i, starters[i])
+    extend.check(name, 'start: function', starters[i])
   end
   local pool = setmetatable({ N = size }, metatable)
   local state = {
+    crew = Crew.new(name, serialization),
     size = size,
-    serialization = serialization,
     isSpecific = true,
     jobs = {},
     given = 0,
@@ -239,26 +238,16 @@ return function(serialization, size, ...)
     pendingOf = {},
     finaliser = newproxy(true),
   }
-  states[pool], getmetatable(state.finaliser).__gc = state, function()
-    stop(state)
+  -- One that is still busy is finalised only as the program ends, and its crew is waited for then.
+  states[pool], getmetatable(state.finaliser).__gc =
+    state, function()
+      return state.pending == 0 and not state.isTerminated and pcall(stop, name, state)
+    end
+  local ok, results = pcall(start, name, pool, starters)
+  if not ok then
+    stop(name, state)
+    error(results, 0)
   end
-  local handle = W.th_workers_start(size, package.path, package.cpath)
-  state.handle = handle ~= nil and handle or errors.raiseLast(name)
-  stoppingOnError(name, pool, function()
-    for id = 1, size do
-      results[id] = {}
-      give(name, pool, { worker = id, shared = {} }, torch.CharStorage():string(serialization))
-    end
-    for _, starter in ipairs(starters) do
-      for id = 1, size do
-        addjob(name, pool, id, starter, function(...)
-          results[id] = { ... }
-        end, id)
-      end
-      synchronize(name, pool)
-    end
-    synchronize(name, pool)
-  end, false)
   state.isSpecific = false
   return pool, results
 end

@@ -1,10 +1,8 @@
 ---Pools of workers, each with a Lua state of its own.
-require('threads.library')
-local check = require('torch.check')
-local declare = require('torch.binding.declare')
-local locks = require('threads.locks')
+require('torch')
+local extend = require('torch.extend')
 local newPool = require('threads.Pool')
-local p = require('torch.binding.parameters')
+local threads = require('threads.public')
 local wire = require('threads.wire')
 
 local serialization = wire.COPIES
@@ -14,38 +12,26 @@ local callable = {
     return newPool(serialization, ...)
   end,
 }
+setmetatable(threads, callable).Threads = setmetatable({}, callable)
 
----@class threads
----@field [string] any
-local threads = setmetatable(
-  { Threads = setmetatable({}, callable), Mutex = locks.Mutex, Condition = locks.Condition },
-  callable
-)
+extend.topic('Pools')
 
-local define = require('torch.binding.definer')(threads, 'threads.')
-
-declare.describe(
+extend.document(
   'threads.Threads',
-  'A pool of `N` workers. Each calls the functions in order with its id, which is also its global `__threadid`, and '
-    .. 'loads each only after the one before has run. Also returns a list of what the last gave in each. '
-    .. '`threads(...)` is the same.',
-  'threads.Threads(N: integer, function...)'
+  'Starts a pool of `N` workers. Each calls the `start` functions in order with its id, which is also its global '
+    .. '`__threadid`. A function is sent only after the one before it has run, so the first can require what later ones '
+    .. "need. It returns the pool, and a list of each worker's last results. `threads(...)` does the same.",
+  'threads.Threads(N: integer, [start: function], ...)'
 )
 
-define(
+extend.definer(threads, 'threads.')(
   'serialization',
-  "For pools that are made later: 'threads.serialize', 'threads.sharedserialize', or another module with `save` and `load`. Returns the one in use.",
+  "Chooses how values travel in pools that are made later: 'threads.serialize' copies tensors, and "
+    .. "'threads.sharedserialize' shares them. Any module with `save` and `load` will do. It returns the name in use.",
   {
-    p.optional(p.string('module')),
+    '[module: string]',
     run = function(name, module)
-      local found = module and require(module)
-      check.that(
-        not module or type(found) == 'table' and found.save and found.load,
-        name,
-        'module',
-        'one with save and load',
-        module
-      )
+      wire.check(name, module or serialization)
       serialization = module or serialization
       return serialization
     end,
@@ -53,36 +39,7 @@ define(
 )
 threads.Threads.serialization = threads.serialization
 
--- With a chunk name of its own, and plain upvalues, it can be sent to a worker.
-local guardedBy = assert(loadstring(
-  [[local body, id = ...
-  return function(...)
-    local mutex = require('threads').Mutex(id)
-    mutex:lock()
-    return (function(ok, ...)
-      mutex:unlock()
-      if not ok then error((...), 0) end
-      return ...
-    end)(pcall(body, ...))
-  end]],
-  '=threads.safe'
-))
-
-declare.topic('Locks')
-
-define('safe', 'The function, wrapped so that one thread runs it at a time.', {
-  p.callback('body'),
-  p.optional(p.table('mutex')),
-  run = function(name, body, mutex)
-    check.that(
-      not mutex or getmetatable(mutex) == getmetatable(locks.Mutex),
-      name,
-      'mutex',
-      'a Mutex',
-      mutex
-    )
-    return guardedBy(body, (mutex or locks.Mutex()):id())
-  end,
-})
+require('threads.locks')
+require('threads.queue')
 
 return threads

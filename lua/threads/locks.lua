@@ -1,89 +1,99 @@
 ---Mutexes and conditions. Each is a number that any Lua state can use.
-local W = require('threads.library')
-local check = require('torch.check')
-local declare = require('torch.binding.declare')
-local definer = require('torch.binding.definer')
-local errors = require('torch.binding.errors')
-local torch = require('torch')
-local waitFor = require('threads.waiting')
+local calls = require('threads.calls')
+local extend = require('torch.extend')
+local threads = require('threads.public')
 
-declare.topic('Locks')
-
-local locks = {}
+extend.topic('Locks')
 
 ---@param kind string
 ---@param doc string
----@return function define, torch.Parameter self
+---@return function define
 local function class(kind, doc)
   local name = 'threads.' .. kind
-  local Class = torch.class(name, nil, locks)
-  declare.describe(
+  local Class, receiver = extend.class(name, nil, threads), 'self: ' .. name
+  extend.document(
     name,
-    doc .. ' An `id` gives the same one in another state, and so does sending it.',
+    doc .. ' Another thread gets the same one from its `id`, or by being sent it.',
     name .. '([id: number])'
   )
   function Class:__init(id)
-    check.that(
-      id == nil or type(id) == 'number' and W.th_lock_exists(id),
-      name,
-      'id',
-      'that of a ' .. kind,
-      id
-    )
-    self.number = id or W.th_lock_new()
+    local exists = id == nil or type(id) == 'number' and calls.C.th_lock_exists(id)
+    extend.expect(exists, name, 'id', 'that of a ' .. kind, id)
+    self.number = id or calls.C.th_lock_new()
   end
-  local define = definer(Class, kind .. ':')
-  local test = "getmetatable($a) == $c and type($a.number) == 'number' and $a.number >= 1"
-  local self = { name = kind:lower(), text = kind, test = test, constant = Class }
-  define('id', 'Its number.', {
-    self,
+  local define = extend.definer(Class, kind .. ':')
+  define('id', 'The number by which other threads find it.', {
+    receiver,
     run = function(_, lock)
       return lock.number
     end,
   })
-  define('free', 'Does nothing, as it holds no memory.', { self, run = function() end })
-  return define, self
+  define('free', 'Does nothing, because it holds no memory.', { receiver, run = function() end })
+  return define
 end
 
-local onMutex, mutex = class('Mutex', 'A lock. A job that raises gives up those that it holds.')
+local onMutex = class('Mutex', 'A lock. A job that raises an error releases those that it holds.')
 
-onMutex('lock', 'Waits until no other thread holds it.', {
-  mutex,
-  run = function(name, lock)
-    waitFor(name, W.th_lock_take, lock.number)
+onMutex('lock', 'Waits until no other thread holds the mutex, and takes it.', {
+  'mutex: threads.Mutex',
+  run = function(name, mutex)
+    calls.await(name, calls.lock_take, mutex.number)
   end,
 })
 
-onMutex('unlock', 'Gives it up.', {
-  mutex,
-  run = function(name, lock)
-    errors.check(name, W.th_lock_give, lock.number)
+onMutex('unlock', 'Releases the mutex.', {
+  'mutex: threads.Mutex',
+  run = function(name, mutex)
+    calls.await(name, calls.lock_give, mutex.number)
   end,
 })
 
-local onCondition, condition = class('Condition', 'A queue of waiting threads.')
+local onCondition = class('Condition', 'A condition variable, on which threads wait for a signal.')
 
-onCondition('wait', 'Gives up the mutex, waits for a signal, and takes the mutex again.', {
-  condition,
-  mutex,
-  run = function(name, queue, lock)
+onCondition('wait', 'Releases the mutex, waits for a signal, and takes the mutex again.', {
+  'condition: threads.Condition, mutex: threads.Mutex',
+  run = function(name, condition, mutex)
     local ok, problem = pcall(function()
-      errors.check(name, W.th_condition_join, queue.number, lock.number)
-      waitFor(name, W.th_condition_await)
+      calls.await(name, calls.condition_join, condition.number, mutex.number)
+      calls.await(name, calls.condition_await)
     end)
     if not ok then
-      W.th_condition_leave()
+      calls.C.th_condition_leave()
       error(problem, 0)
     end
-    waitFor(name, W.th_lock_take, lock.number)
+    calls.await(name, calls.lock_take, mutex.number)
   end,
 })
 
 onCondition('signal', 'Wakes the thread that has waited longest.', {
-  condition,
-  run = function(_, queue)
-    W.th_condition_signal(queue.number)
+  'condition: threads.Condition',
+  run = function(name, condition)
+    calls.C.th_condition_signal(extend.check(name, 'id: count', condition.number))
   end,
 })
 
-return locks
+-- With a chunk name of its own, and plain upvalues, it can be sent to a worker.
+local guardedBy = assert(loadstring(
+  [[local body, id = ...
+  return function(...)
+    local mutex = require('threads').Mutex(id)
+    mutex:lock()
+    return (function(ok, ...)
+      mutex:unlock()
+      if not ok then error((...), 0) end
+      return ...
+    end)(pcall(body, ...))
+  end]],
+  '=threads.safe'
+))
+
+extend.definer(threads, 'threads.')(
+  'safe',
+  'Wraps a function so that only one thread runs it at a time.',
+  {
+    'body: function, [mutex: threads.Mutex]',
+    run = function(_, body, mutex)
+      return guardedBy(body, (mutex or threads.Mutex()):id())
+    end,
+  }
+)

@@ -1,92 +1,49 @@
----Values on their way to another Lua state: the `.t7` format, with some objects only named.
-local C = require('torch.binding.library')
-local Reader = require('torch.file.Reader')
-local Writer = require('torch.file.Writer')
-local check = require('torch.check')
-local classes = require('torch.binding.classes')
-local format = require('torch.file.format')
-local streams = require('torch.file.streams')
+---Values on their way to another Lua state: the `.t7` format, with packages and shared storages only named.
+local extend = require('torch.extend')
 local torch = require('torch')
-local types = require('torch.binding.types')
 
 local messages = {}
 
 local NAME = 'threads'
 
--- Every state has its own of these.
-local PACKAGES = {}
-for name in
-  ([[_G string table math io os bit ffi jit debug coroutine package cjson lfs torch paths sys xlua nn nngraph
-  graph optim image threads hdf5 gnuplot cutorch cunn cudnn]]):gmatch('%S+')
-do
-  PACKAGES[#PACKAGES + 1] = name
-end
+local internal = {}
+extend.internal(internal, 'share', NAME, {
+  'storage: AnyStorage',
+  call = function(storage)
+    extend.library('torch').th_storage_share(storage)
+    return 0
+  end,
+})
 
----@param value any
----@return string?
-local function packageNameOf(value)
-  for i = 1, type(value) == 'table' and #PACKAGES or 0 do
-    if rawequal(package.loaded[PACKAGES[i]], value) then
-      return PACKAGES[i]
+---@param module table
+---@return boolean
+local function holdsCFunctions(module)
+  for _, value in next, module do
+    if type(value) == 'function' and debug.getinfo(value, 'S').what == 'C' then
+      return true
     end
   end
+  return false
 end
 
----@class threads.Writer: torch.Writer
----@field storages? torch.Storage[] Nil if they are copied.
----@field tensors torch.Tensor[]
-local MessageWriter = setmetatable({}, Writer)
-MessageWriter.__index = MessageWriter
-
----@param value any
----@return integer?
-function MessageWriter.tagOf(value)
-  return packageNameOf(value) and format.OBJECT or Writer.tagOf(value)
-end
-
----@param file torch.File
----@param object any
----@param hook? function
-function MessageWriter:instance(file, object, hook)
-  local name = packageNameOf(object)
-  if name then
-    return self:text(file, 'package ' .. name)
-  elseif self.storages and types.ofStorage(object) then
-    table.insert(self.storages, object)
-    return self:text(file, 'storage ' .. #self.storages)
+---Every state loads its own copy of the packages that have registered with torch, and of those that
+---could not be sent because they are written in C, such as `string` and `ffi`.
+---@return fun(value: table): string?
+local function packageNamer()
+  local registered, loaded = {}, {}
+  for _, name in ipairs(extend.packages) do
+    registered[package.loaded[name] or false] = name
   end
-  self.tensors[#self.tensors + 1] = self.storages and types.ofTensor(object) and object or nil
-  Writer.instance(self, file, object, hook)
+  for name, module in pairs(package.loaded) do
+    loaded[module] = name
+  end
+  return function(value)
+    return registered[value] or loaded[value] and holdsCFunctions(value) and loaded[value] or nil
+  end
 end
 
----@param storages torch.Storage[]
----@param tensors torch.Tensor[] It gets those that are read.
----@return table kind A subclass of Reader.
-local function readerOver(storages, tensors)
-  local kind = setmetatable({}, Reader)
-  kind.__index = kind
-  function kind.classNamed(name)
-    local packageName, storage =
-      name:match('^package (.*)'), storages[tonumber(name:match('^storage (%d+)$'))]
-    local function find()
-      return storage or require(packageName)
-    end
-    return (packageName or storage) and { __factory = find, read = type } or Reader.classNamed(name)
-  end
-  function kind:instance(file, id)
-    local object = Reader.instance(self, file, id)
-    tensors[#tensors + 1] = types.ofTensor(object) and object or nil
-    return object
-  end
-  return kind
-end
-
----Left to the collector, its reader or writer would hold the shared memory for another cycle.
----@param file torch.File
-local function discard(file)
-  file:close()
-  streams.states[file] = nil
-end
+-- Compiling its loops would add a fifth to the time that a worker takes to start.
+jit.off(packageNamer)
 
 ---The value, then the class and address of each shared storage, and last where that list starts.
 ---They are retained only once nothing can fail, and taken over before anything can.
@@ -94,40 +51,58 @@ end
 ---@param shares boolean
 ---@return torch.Storage message, torch.Tensor[] shared
 function messages.save(value, shares)
+  local storages, tensors, references, packageNameOf = {}, {}, {}, packageNamer()
+  local function refer(object)
+    if type(object) == 'table' then
+      local name = packageNameOf(object)
+      return name and 'package ' .. name
+    elseif shares and type(object) == 'userdata' and references[object] == nil then
+      local list = torch.isStorage(object) and storages or torch.isTensor(object) and tensors or {}
+      list[#list + 1] = object
+      references[object] = list == storages and 'storage ' .. #storages
+    end
+    return references[object] or nil
+  end
   local file = torch.MemoryFile('w'):binary()
-  local writer = Writer.of(file, MessageWriter) --[[@as threads.Writer]]
-  writer.storages, writer.tensors = shares and {} or nil, {}
-  local ok, problem = pcall(Writer.writeTo, file, value, nil, nil, NAME)
+  -- The list of tensors is complete by the time that it is written.
+  local ok, problem = pcall(extend.writeReferring, NAME, file, { value, tensors }, refer)
   local message, listed = file:storage(), file:position()
-  for _, storage in ipairs(ok and writer.storages or {}) do
-    file:writeString(('%s %.0f\n'):format(classes.nameOf(storage), torch.pointer(storage)))
+  for _, storage in ipairs(ok and storages or {}) do
+    file:writeString(('%s %.0f\n'):format(torch.typename(storage), torch.pointer(storage)))
   end
   file:writeString('\n')
   file:writeDouble(listed)
-  discard(file)
-  format.rethrow(ok, problem)
-  for _, storage in ipairs(writer.storages or {}) do
-    C.th_storage_share(storage)
+  file:close()
+  if not ok then
+    error(problem, 0)
+  end
+  for _, storage in ipairs(storages) do
+    internal.share(storage)
     storage:retain()
   end
-  return message, writer.tensors
+  return message, tensors
 end
 
 ---@param message torch.Storage
 ---@return any value, torch.Tensor[] tensors In the order of those that were shared.
 function messages.load(message)
   local isMessage = torch.type(message) == 'torch.CharStorage' and #message > 9
-  check.that(isMessage, NAME, 'message', 'a CharStorage from `save`', message)
-  local file, storages, tensors = torch.MemoryFile(message, 'r'):binary(), {}, {}
+  extend.expect(isMessage, NAME, 'message', 'a CharStorage from `save`', message)
+  local file, storages = torch.MemoryFile(message, 'r'):binary(), {}
   for class, address in
-    file:seek(file:seek(#message - 8):readDouble()):readString('*a'):gmatch('(torch%.%a+) (%d+)\n')
+    file:seek(file:seek(#message - 8):readDouble()):readString('*a'):gmatch('(torch%.%w+) (%d+)\n')
   do
     storages[#storages + 1] = torch.pushudata(tonumber(address), class)
   end
-  Reader.of(file:seek(1), readerOver(storages, tensors))
-  local ok, value = pcall(Reader.readFrom, file, NAME)
-  discard(file)
-  return format.rethrow(ok, value), tensors
+  local ok, result = pcall(extend.readReferring, NAME, file:seek(1), function(reference)
+    local kind, key = reference:match('^(%l+) (.*)$')
+    return kind == 'storage' and storages[tonumber(key)] or require(key)
+  end)
+  file:close()
+  if not ok then
+    error(result, 0)
+  end
+  return result[1], result[2]
 end
 
 ---@param shares boolean

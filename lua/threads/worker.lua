@@ -1,18 +1,21 @@
----The life of a worker. Its first message names the serialization.
-require('threads')
-local W = require('threads.library')
+---The life of a pool's worker.
+local calls = require('threads.calls')
+local extend = require('torch.extend')
 local torch = require('torch')
 local wire = require('threads.wire')
 
-local serialization
+-- Most workers never meet these classes, and so need not load them.
+for class, module in pairs({ Mutex = 'threads', Condition = 'threads', Queue = 'threads.queue' }) do
+  extend.substitutes['threads.' .. class] = function()
+    require(module)
+    return torch.getmetatable('threads.' .. class)
+  end
+end
 
+---@param serialization string
 ---@param message torch.Storage
 ---@return torch.Storage answer
-local function run(message)
-  if not serialization then
-    serialization = message:string()
-    return (wire.pack(serialization, { results = { n = 0 }, moved = {} }))
-  end
+local function run(serialization, message)
   local job, tensors = wire.unpack(serialization, message)
   local before, moved = {}, {}
   for i, x in ipairs(tensors) do
@@ -33,18 +36,30 @@ local function withTraceback(problem)
   return (debug.traceback(text, 2):gsub('\n[^\n]*threads/worker%.lua.*', ''))
 end
 
+---@param id integer
+---@param jobs number A queue.
+---@param answers number
+---@param serialization string
 ---@return boolean goesOn
-local function serveOne()
-  local message = wire.blank()
-  if W.th_worker_take(message) == 0 then
+local function serveOne(id, jobs, answers, serialization)
+  local message = torch.CharStorage()
+  local job = calls.await('threads', calls.queue_take, jobs, id, message)
+  if job == calls.ENDED then
     return false
   end
-  local ok, answer = xpcall(run, withTraceback, message)
-  W.th_worker_answer(ok and answer or torch.CharStorage():string(tostring(answer)), not ok)
+  local ok, answer = xpcall(run, withTraceback, serialization, message)
+  if not ok then
+    calls.C.th_locks_abandon()
+    answer = torch.CharStorage():string(tostring(answer))
+  end
+  calls.await('threads', calls.queue_put, answers, 0, wire.tagFor(job, not ok), answer)
   return true
 end
 
-return function()
+---@param id integer
+---@param ... any
+return function(id, ...)
+  rawset(_G, '__threadid', id)
   repeat
-  until not serveOne()
+  until not serveOne(id, ...)
 end

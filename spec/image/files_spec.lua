@@ -104,3 +104,49 @@ describe('a picture file', function()
     end)
   end)
 end)
+
+describe('loading with options', function()
+  it('always gives three dimensions', function()
+    for _, channels in ipairs({ 1, 3, 4 }) do
+      local file = image.compressPNG(torch.ByteTensor(channels, 2, 5):fill(7))
+      for _, wanted in ipairs({ 1, 3 }) do
+        assert.identical(
+          torch.ByteTensor(wanted, 2, 5):fill(7),
+          image.decompress(file, { channels = wanted, type = 'byte' })
+        )
+      end
+    end
+    assert.raises(
+      'channels: expected 1 or 3',
+      image.load,
+      'spec/fixtures/images/rgb16.png',
+      { channels = 2 }
+    )
+  end)
+end)
+
+describe('a PNG file', function()
+  it('can be wider than a million pixels', function()
+    local x = torch.ByteTensor(1, 1, 1000001):fill(3)
+    assert.is_true(x:equal(image.decompress(image.compressPNG(x), 1, 'byte')))
+  end)
+end)
+
+describe('image.folder', function()
+  it('lists the pictures of each class in order', function()
+    system.inFolder(function(folder)
+      assert.raises('expected subfolders', image.folder, folder)
+      system.run(
+        ('cd %s && mkdir -p dog/more cat eel .git && touch top.png .git/a.png '):format(folder)
+          .. 'dog/b.JPG dog/more/a.png cat/z.png cat/._z.png cat/notes.txt'
+      )
+      local files, labels, classes = image.folder(folder .. '/')
+      assert.same(
+        { folder .. '/cat/z.png', folder .. '/dog/b.JPG', folder .. '/dog/more/a.png' },
+        files
+      )
+      assert.identical(torch.LongTensor({ 1, 2, 2 }), labels)
+      assert.same({ 'cat', 'dog', 'eel' }, classes)
+    end)
+  end)
+end)

@@ -93,3 +93,31 @@ describe('image', function()
     end)
   end)
 end)
+
+describe('a picture of bytes', function()
+  local function rounded(x)
+    return x:clone():round():clamp(0, 255):byte()
+  end
+
+  it('gets the Float result, rounded and clamped, from each change of colour', function()
+    local reals = image.lena():float()[{ {}, { 200, 260 }, { 1, 300 } }]
+    for key in ('rgb2y rgb2yuv yuv2rgb rgb2hsv hsv2rgb rgb2hsl hsl2rgb rgb2nrgb'):gmatch('%S+') do
+      assert.identical(rounded(image[key](reals) * 255), image[key](rounded(reals * 255)))
+    end
+  end)
+
+  it('gets the same from kernels, palettes, minmax and drawing', function()
+    local function bell(class)
+      return image.laplacian({ amplitude = 1000, sigma = 0.2, tensor = class(5, 5) })
+    end
+    assert.identical(rounded(bell(torch.FloatTensor)), bell(torch.ByteTensor))
+    assert.identical(
+      rounded(image.y2jet(torch.range(1, 10)) * 255),
+      image.y2jet(torch.range(1, 10):byte())
+    )
+    assert.identical({ 0, 1, 2 }, image.minmax(torch.ByteTensor({ 0, 16, 26 }), 10, 20))
+    local drawn =
+      image.drawRect(torch.ByteTensor(3, 1, 1), 0, 0, 1, 1, { color = { 300, -1, 0.6 } })
+    assert.identical({ 255, 0, 1 }, drawn:view(3))
+  end)
+end)

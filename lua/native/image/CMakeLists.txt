@@ -1,7 +1,7 @@
 find_package(PNG QUIET)
 find_package(JPEG QUIET)
 if(PNG_FOUND AND JPEG_FOUND)
-  add_native_module(image codec.c png.c jpeg.c resample.c sample.c FFI image.h)
+  add_native_module(image codec.c decoding.c png.c jpeg.c resample.c sample.c FFI image.h)
   target_link_libraries(image_native PRIVATE PNG::PNG JPEG::JPEG m)
   # A byte's rounding depends on each product being rounded first.
   target_compile_options(image_native PRIVATE -ffp-contract=off -fno-trapping-math)

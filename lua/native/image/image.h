@@ -18,10 +18,10 @@ TH_API th_status th_image_encode(th_tensor *file, const th_tensor *pixels, th_co
 
 typedef enum th_interpolation { TH_SIMPLE, TH_BILINEAR, TH_BICUBIC, TH_LANCZOS } th_interpolation;
 
-/* Stretches the columns of a matrix to the result's. Both are Float, or both Double.
- * With `as_bytes`, values are rounded into 0 to 255. */
+/* Stretches the columns of a matrix to the result's. Both are Float, Double or Byte. Bytes are
+ * summed as floats, and rounded into 0 to 255. */
 TH_API th_status th_image_resample(th_tensor *result, const th_tensor *source,
-                                   th_interpolation mode, bool as_bytes);
+                                   th_interpolation mode);
 /* Reads the Double planes of `source` at 2 x height x width Float `positions` of (y, x). One that
  * is more than `margin` outside gives `pad`. */
 TH_API th_status th_image_sample(th_tensor *result, const th_tensor *source,

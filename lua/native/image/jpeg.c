@@ -4,8 +4,10 @@
 #include <string.h>
 
 /* These need the ones above. */
-#include <jerror.h>
 #include <jpeglib.h>
+
+/* Its numbering of the messages depends on the version that jpeglib.h gives. */
+#include <jerror.h>
 
 #include "codec.h"
 
@@ -74,7 +76,7 @@ static th_status read_picture(j_decompress_ptr codec, decoding *job,
   job->height = codec->image_height;
   job->width = codec->image_width;
   job->channels = has_inks ? 3 : codec->num_components;
-  TH_TRY(codec_prepare(job, MOST_PIXELS_PER_BYTE * (double)job->length));
+  TH_TRY(decoding_prepare(job, MOST_PIXELS_PER_BYTE * (double)job->length));
   if (job->only_sizes) {
     return TH_OK;
   }
@@ -88,7 +90,7 @@ static th_status read_picture(j_decompress_ptr codec, decoding *job,
     if (has_inks) {
       inks_to_colours(row[0], job->width, codec->saw_Adobe_marker);
     }
-    codec_store_row(job, y, row[0]);
+    decoding_store_row(job, y, row[0]);
   }
   jpeg_finish_decompress(codec);
   return TH_OK;

@@ -14,7 +14,7 @@ typedef struct reader {
 } reader;
 
 static void fail(png_structp png, png_const_charp message) {
-  th_set_error("expected a whole PNG file, got: %s", message);
+  th_set_error("%s%s", (const char *)png_get_error_ptr(png), message);
   png_longjmp(png, 1);
 }
 
@@ -47,7 +47,7 @@ static th_status read_picture(reader *self, png_structp png, png_infop info) {
     png_set_expand_gray_1_2_4_to_8(png);
   }
   const double bits = png_get_bit_depth(png, info) * png_get_channels(png, info);
-  TH_TRY(codec_prepare(job, MOST_PIXELS_PER_BYTE * (double)job->length / bits));
+  TH_TRY(decoding_prepare(job, MOST_PIXELS_PER_BYTE * (double)job->length / bits));
   if (job->only_sizes) {
     return TH_OK;
   }
@@ -66,7 +66,7 @@ static th_status read_picture(reader *self, png_structp png, png_infop info) {
       uint8_t *row = self->rows + (passes > 1 ? (size_t)y * row_bytes : 0);
       png_read_row(png, row, NULL);
       if (pass == passes) {
-        codec_store_row(job, y, row);
+        decoding_store_row(job, y, row);
       }
     }
   }
@@ -83,7 +83,8 @@ static th_status read_guarded(reader *self, png_structp png, png_infop info) {
 
 th_status png_decode(decoding *job) {
   reader self = {job, 0, NULL};
-  png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, NULL, fail, ignore);
+  png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING,
+                                           "expected a whole PNG file, got: ", fail, ignore);
   png_infop info = png_create_info_struct(png);
   const th_status status = info != NULL ? read_guarded(&self, png, info)
                                         : th_fail(TH_EXHAUSTED, "not enough memory for libpng");
@@ -92,19 +93,59 @@ th_status png_decode(decoding *job) {
   return status;
 }
 
-th_status png_encode(th_tensor *file, const th_tensor *pixels) {
-  static const png_uint_32 FORMATS[] = {PNG_FORMAT_GRAY, PNG_FORMAT_GA, PNG_FORMAT_RGB,
-                                        PNG_FORMAT_RGBA};
-  png_image picture = {.version = PNG_IMAGE_VERSION,
-                       .height = (png_uint_32)pixels->size[0],
-                       .width = (png_uint_32)pixels->size[1],
-                       .format = FORMATS[pixels->size[2] - 1]};
-  png_alloc_size_t length = PNG_IMAGE_PNG_SIZE_MAX(picture);
-  TH_TRY(th_resize(file, 1, &(int64_t){(int64_t)length}, NULL));
-  if (!png_image_write_to_memory(&picture, th_tensor_data(file), &length, 0, th_tensor_data(pixels),
-                                 0, NULL)) {
-    return th_fail(TH_IO_ERROR, "%s", picture.message);
+/* The library writes straight into a tensor, which doubles as it fills. */
+typedef struct writer {
+  th_tensor *file;
+  int64_t length;
+} writer;
+
+static void put(png_structp png, png_bytep bytes, size_t count) {
+  writer *self = png_get_io_ptr(png);
+  const int64_t length = self->length + (int64_t)count;
+  if (length > self->file->count &&
+      th_resize(self->file, 1, &(int64_t){2 * length}, NULL) != TH_OK) {
+    png_error(png, "not enough memory");
   }
-  TH_TRY(th_resize(file, 1, &(int64_t){(int64_t)length}, NULL));
-  return th_storage_resize(file->storage, (int64_t)length);
+  memcpy((char *)th_tensor_data(self->file) + self->length, bytes, count);
+  self->length = length;
+}
+
+static void flush(png_structp png) { (void)png; }
+
+static void write_picture(png_structp png, png_infop info, const th_tensor *pixels) {
+  static const int COLOURS[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
+                                PNG_COLOR_TYPE_RGB_ALPHA};
+  png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+  png_set_IHDR(png, info, (png_uint_32)pixels->size[1], (png_uint_32)pixels->size[0], 8,
+               COLOURS[pixels->size[2] - 1], PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
+               PNG_FILTER_TYPE_DEFAULT);
+  png_write_info(png, info);
+  for (int64_t y = 0; y < pixels->size[0]; y++) {
+    png_write_row(png, (png_bytep)th_tensor_data(pixels) + y * pixels->size[1] * pixels->size[2]);
+  }
+  png_write_end(png, NULL);
+}
+
+static th_status write_guarded(writer *self, png_structp png, png_infop info,
+                               const th_tensor *pixels) {
+  if (setjmp(png_jmpbuf(png))) {
+    return TH_EXHAUSTED; /* The picture has been checked, so nothing else can go wrong. */
+  }
+  png_set_write_fn(png, self, put, flush);
+  write_picture(png, info, pixels);
+  return TH_OK;
+}
+
+th_status png_encode(th_tensor *file, const th_tensor *pixels) {
+  TH_TRY(th_resize(file, 0, NULL, NULL));
+  writer self = {file, 0};
+  png_structp png =
+      png_create_write_struct(PNG_LIBPNG_VER_STRING, "cannot make a PNG file: ", fail, ignore);
+  png_infop info = png_create_info_struct(png);
+  const th_status status = info != NULL ? write_guarded(&self, png, info, pixels)
+                                        : th_fail(TH_EXHAUSTED, "not enough memory for libpng");
+  png_destroy_write_struct(&png, &info);
+  TH_TRY(status);
+  TH_TRY(th_resize(file, 1, &self.length, NULL));
+  return th_storage_resize(file->storage, self.length);
 }

@@ -1,6 +1,6 @@
 /* Each row of the result is a weighted sum of whole rows of the source. Positions are found in
  * single precision, as Torch7 found them. */
-#include <math.h>
+#include <string.h>
 
 #include "core/status.h"
 #include "image.h"
@@ -76,40 +76,81 @@ static taps taps_for(th_interpolation mode, int64_t index, int64_t from, int64_t
   return from == 1 || index == to - 1 ? single(from - 1) : interpolated(mode, index, from, to);
 }
 
-#define DEFINE_BLEND(name, real, round_down)                                                   \
-  VECTORISED static void name(void *result, const void *plane, int64_t width, const taps *row, \
-                              bool as_bytes) {                                                 \
-    real *restrict sums = result;                                                              \
-    real total = 0;                                                                            \
-    for (int64_t position = row->first; position <= row->last; position++) {                   \
-      const real *restrict line = (const real *)plane + position * width;                      \
-      const real weight = (real)weight_of(row, position);                                      \
-      const bool is_first = position == row->first;                                            \
-      for (int64_t x = 0; x < width; x++) {                                                    \
-        sums[x] = is_first ? weight * line[x] : sums[x] + weight * line[x];                    \
-      }                                                                                        \
-      total += weight;                                                                         \
-    }                                                                                          \
-    const real divisor = row->divisor == 0 ? total : 1;                                        \
-    for (int64_t x = 0; x < width; x++) {                                                      \
-      const real mean = sums[x] / divisor;                                                     \
-      const real whole = round_down(mean + (real)0.5);                                         \
-      sums[x] = !as_bytes ? mean : whole < 0 ? 0 : whole > 255 ? 255 : whole;                  \
-    }                                                                                          \
+#define DEFINE_BLEND(name, real)                                                                 \
+  VECTORISED static void name(void *result, const void *plane, int64_t width, const taps *row) { \
+    real *restrict sums = result;                                                                \
+    real total = 0;                                                                              \
+    for (int64_t position = row->first; position <= row->last; position++) {                     \
+      const real *restrict line = (const real *)plane + position * width;                        \
+      const real weight = (real)weight_of(row, position);                                        \
+      const bool is_first = position == row->first;                                              \
+      for (int64_t x = 0; x < width; x++) {                                                      \
+        sums[x] = is_first ? weight * line[x] : sums[x] + weight * line[x];                      \
+      }                                                                                          \
+      total += weight;                                                                           \
+    }                                                                                            \
+    for (int64_t x = 0; row->divisor == 0 && x < width; x++) {                                   \
+      sums[x] /= total;                                                                          \
+    }                                                                                            \
   }
 
-DEFINE_BLEND(blend_floats, float, floorf)
-DEFINE_BLEND(blend_doubles, double, floor)
+DEFINE_BLEND(blend_floats, float)
+DEFINE_BLEND(blend_doubles, double)
 
-th_status th_image_resample(th_tensor *result, const th_tensor *source, th_interpolation mode,
-                            bool as_bytes) {
+/* A run of bytes is held as 32-bit words, whose four bytes are taken apart by shifts. That is
+ * several times faster than widening them in order. */
+enum { RUN = 32, BYTES_IN_WORD = 4 };
+typedef uint32_t words __attribute__((vector_size(RUN)));
+typedef int32_t integers __attribute__((vector_size(RUN)));
+typedef float floats __attribute__((vector_size(RUN)));
+
+static inline __attribute__((always_inline)) void blend_run(uint8_t *result, const uint8_t *line,
+                                                            int64_t width, const taps *row,
+                                                            size_t count) {
+  floats sums[BYTES_IN_WORD] = {0};
+  float total = 0;
+  for (int64_t position = row->first; position <= row->last; position++) {
+    const float weight = (float)weight_of(row, position);
+    words run = {0};
+    memcpy(&run, line + position * width, count);
+    for (unsigned i = 0; i < BYTES_IN_WORD; i++) {
+      sums[i] += weight * __builtin_convertvector((integers)((run >> (8 * i)) & UINT8_MAX), floats);
+    }
+    total += weight;
+  }
+  const float divisor = row->divisor == 0 ? total : 1;
+  words run = {0};
+  for (unsigned i = 0; i < BYTES_IN_WORD; i++) {
+    const integers rounded = __builtin_convertvector(sums[i] / divisor + 0.5F, integers);
+    const words clamped = (words)((rounded & (rounded > 0)) | (rounded > UINT8_MAX)) & UINT8_MAX;
+    run |= clamped << (8 * i);
+  }
+  memcpy(result, &run, count);
+}
+
+VECTORISED static void blend_bytes(void *result, const void *plane, int64_t width,
+                                   const taps *row) {
+  if (width < RUN) {
+    blend_run(result, plane, width, row, (size_t)width);
+    return;
+  }
+  /* The last run overlaps the one before it, so that all have the same length. */
+  for (int64_t start = 0; start < width; start += RUN) {
+    const int64_t at = at_most(start, width - RUN);
+    blend_run((uint8_t *)result + at, (const uint8_t *)plane + at, width, row, RUN);
+  }
+}
+
+th_status th_image_resample(th_tensor *result, const th_tensor *source, th_interpolation mode) {
   TH_TRY(th_check_storage(source));
+  const th_type type = source->type;
   const int64_t width = source->size[1];
   for (int64_t index = 0; index < result->size[0]; index++) {
     const taps row = taps_for(mode, index, source->size[0], result->size[0]);
-    char *sums = (char *)th_tensor_data(result) + index * width * th_type_size(source->type);
-    (source->type == TH_FLOAT ? blend_floats : blend_doubles)(sums, th_tensor_data(source), width,
-                                                              &row, as_bytes);
+    char *sums = (char *)th_tensor_data(result) + index * width * th_type_size(type);
+    (type == TH_BYTE    ? blend_bytes
+     : type == TH_FLOAT ? blend_floats
+                        : blend_doubles)(sums, th_tensor_data(source), width, &row);
   }
   return TH_OK;
 }

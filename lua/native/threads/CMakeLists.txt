@@ -1,3 +1,3 @@
 find_package(Threads REQUIRED)
-add_native_module(threads monitor.c locks.c workers.c FFI workers.h)
+add_native_module(threads monitor.c locks.c queues.c threads.c FFI threads.h)
 target_link_libraries(threads_native PRIVATE Threads::Threads)

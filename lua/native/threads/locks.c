@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "monitor.h"
-#include "workers.h"
 
 typedef struct claim {
   int64_t number;
@@ -35,14 +34,14 @@ static bool drop(claim **link) {
   return found != NULL;
 }
 
-static th_status append(claim **list, int64_t number) {
+static th_outcome append(claim **list, int64_t number) {
   claim *added = malloc(sizeof *added);
   if (added == NULL) {
-    return th_fail(TH_EXHAUSTED, "not enough memory for a lock");
+    return monitor_fail("not enough memory for a lock");
   }
   *added = (claim){number, pthread_self(), NULL};
   *find(list, -1, false) = added;
-  return TH_OK;
+  return TH_DONE;
 }
 
 int64_t th_lock_new(void) {
@@ -55,54 +54,49 @@ bool th_lock_exists(double lock) {
   return lock >= 1 && lock <= (double)numbers_given;
 }
 
-th_status th_lock_take(double *taken, int64_t lock) {
+int64_t th_lock_take(int64_t lock) {
   IN_MONITOR;
   if (*find(&holders, lock, true) != NULL) {
-    return th_fail(TH_BAD_ARGUMENT, "mutex: expected one that this thread does not hold yet");
+    return monitor_fail("mutex: expected one that this thread does not hold yet");
   }
   for (int64_t deadline = 0; *find(&holders, lock, false) != NULL;) {
     if (!monitor_wait(&deadline)) {
-      return TH_OK;
+      return TH_WAITING;
     }
   }
-  *taken = 1;
   return append(&holders, lock);
 }
 
-static th_status expect_held(int64_t lock) {
-  return *find(&holders, lock, true) != NULL
-             ? TH_OK
-             : th_fail(TH_BAD_ARGUMENT, "mutex: expected one that this thread holds");
+static th_outcome give(int64_t lock) {
+  return drop(find(&holders, lock, true))
+             ? TH_DONE
+             : monitor_fail("mutex: expected one that this thread holds");
 }
 
-th_status th_lock_give(int64_t lock) {
+int64_t th_lock_give(int64_t lock) {
   IN_MONITOR;
-  TH_TRY(expect_held(lock));
-  drop(find(&holders, lock, true));
-  return TH_OK;
+  return give(lock);
 }
 
-void locks_abandon(void) {
+void th_locks_abandon(void) {
+  IN_MONITOR;
   while (drop(find(&holders, ANY, true))) {
   }
 }
 
-th_status th_condition_join(int64_t condition, int64_t lock) {
+int64_t th_condition_join(int64_t condition, int64_t lock) {
   IN_MONITOR;
-  TH_TRY(expect_held(lock));
-  TH_TRY(append(&waiters, condition));
-  drop(find(&holders, lock, true));
-  return TH_OK;
+  return append(&waiters, condition) == TH_DONE ? give(lock) : TH_FAILED;
 }
 
-int th_condition_await(void) {
+int64_t th_condition_await(void) {
   IN_MONITOR;
   for (int64_t deadline = 0; *find(&waiters, ANY, true) != NULL;) {
     if (!monitor_wait(&deadline)) {
-      return 0;
+      return TH_WAITING;
     }
   }
-  return 1;
+  return TH_DONE;
 }
 
 void th_condition_leave(void) {
