@@ -1,4 +1,4 @@
--- The fixture was written by spec/peers/write_files.py.
+-- The fixtures were written by spec/peers/write_files.py.
 local hdf5 = require('hdf5')
 local property = require('spec.support.property')
 local system = require('spec.support.system')
@@ -54,7 +54,6 @@ describe('what h5py wrote', function()
     assert.raises("got the mode 'r'", file.write, file, 'x', torch.ones(1))
     for name, expected in pairs({
       huge = 'values that a LongTensor holds',
-      complex = 'integers or floats',
       vast = 'cannot hold',
     }) do
       assert.raises(expected, packed.all, file:read('bad/' .. name))
@@ -62,7 +61,179 @@ describe('what h5py wrote', function()
   end)
 end)
 
+describe('the rarer kinds that h5py wrote', function()
+  local PATH = 'spec/fixtures/kinds.h5'
+  local file = hdf5.open(PATH, 'r')
+  local all = file:all()
+
+  it('load exactly', function()
+    assert.identical(torch.LongTensor({ 1, 3e9 }), all.big_endian)
+    assert.identical(torch.BFloat16Tensor({ 1.5, 2 ^ -100, 2 ^ 100 }), all.bfloat16)
+    assert.identical(torch.CharTensor({ -1, 1 }), all.enum)
+    assert.identical({ 0.5, -math.huge }, all.long_double)
+    assert.same({ 'a b', 'c' }, all.space_padded)
+    assert.same({ 'a\0b', 'c ' }, all.zero_padded)
+    assert.identical(torch.ones(2):cat(torch.zeros(998)), all.unwritten)
+    assert.identical({ 1, 3e9 }, all.virtual)
+  end)
+
+  it('give a compound as a table of columns', function()
+    assert.identical(torch.IntTensor({ 1, 2 }), all.records.id)
+    assert.same({ 'ann', 'é' }, all.records.name)
+    assert.identical(torch.FloatTensor({ { 1, 2 }, { 3, 4 } }), all.records.point.xy)
+    assert.matches('opaque', all.records.blob.unreadable)
+    assert.same({ 'é' }, file:read('records'):partial(2).name)
+  end)
+
+  it('give their attributes', function()
+    local attributes = file:read('records'):attributes()
+    assert.same({ 3, 'm', { 'a', 'b' } }, { attributes.count, attributes.unit, attributes.tags })
+    assert.equal('9007199254740993LL', tostring(attributes.id:data()[0]))
+    assert.same({ rate = 0.5 }, file:attributes())
+  end)
+
+  it('stand as a reason where they cannot be held, or lie in another file', function()
+    for name, reason in pairs({
+      lzf = "the filter 'lzf'",
+      ragged = 'variable length',
+      tenth = 'holds exactly',
+      dangling = 'leads nowhere',
+      link = 'external = true',
+      stored_outside = 'external = true',
+      virtual_outside = 'external = true',
+      virtual_by_link = 'external = true',
+    }) do
+      assert.matches(reason, all[name].unreadable, 1, true)
+      assert.raises(reason, file:read(name).all, file:read(name))
+    end
+    assert.raises('external = true', file:read('link/f4').all, file:read('link/f4'))
+  end)
+
+  it('lead to other files when that is asked for', function()
+    local trusting = hdf5.open(PATH, 'r', { external = true })
+    assert.identical(counted('Float'), trusting:read('link/f4'):all())
+    assert.identical(counted('Float'), trusting:read('virtual_outside'):all())
+  end)
+
+  it('raise for a damaged heap of strings, on which libhdf5 would loop or crash', function()
+    system.inFolder(function(folder)
+      local bytes = system.read('spec/fixtures/h5py.h5')
+      local at = bytes:find('GCOL')
+      -- The size of the collection; the index and the size of its first object.
+      for _, offset in ipairs({ 11, 16, 25 }) do
+        system.write(
+          folder .. '/a.h5',
+          bytes:sub(1, at + offset - 1) .. '\127' .. bytes:sub(at + offset + 1)
+        )
+        local damaged = hdf5.open(folder .. '/a.h5', 'r')
+        assert.raises('expected an intact file', damaged.all, damaged)
+        damaged:close()
+      end
+    end)
+  end)
+
+  it("have torch-hdf5's methods", function()
+    assert.equal(PATH, file:filename())
+    assert.equal(
+      'torch.BFloat16Tensor',
+      file:read('/'):getChild('bfloat16'):getTensorFactory()():type()
+    )
+    file:read('enum'):close()
+    assert.equal('bfloat16', file:names()[1])
+  end)
+end)
+
 describe('an HDF5 file', function()
+  it(
+    'grows by any rows that are appended',
+    property(function(draw)
+      local x = draw:input(draw:kind(), draw:shape())
+      local split = draw:integer(1, x:size(1))
+      withNewFile(function(file, path)
+        local options = draw:chance(0.5) and hdf5.DataSetOptions():setDeflate() or nil
+        file:append('log', { x = x:narrow(1, 1, split) }, options)
+        file:close()
+        local again = hdf5.open(path)
+        for row = split + 1, x:size(1) do
+          again:append('log/x', x:narrow(1, row, 1))
+        end
+        assert.identical(x, again:all().log.x)
+        again:close()
+      end)
+    end)
+  )
+
+  it('appends all of a table or none of it', function()
+    withNewFile(function(file, path)
+      file:append('/', { a = torch.ones(1), b = torch.ByteTensor({ 1 }) })
+      file:write('fixed', torch.ones(1))
+      local reader, before = hdf5.open(path, 'r'), system.read(path)
+      assert.raises(
+        'type holds',
+        file.append,
+        file,
+        '/',
+        { a = torch.ones(1), b = torch.Tensor({ 0.5 }) }
+      )
+      assert.raises('a tensor of N,', file.append, file, 'a', torch.ones(1, 2))
+      assert.raises('that can grow', file.append, file, 'fixed', torch.ones(1))
+      assert.equal(before, system.read(path))
+      file:append('b', torch.Tensor({ 2 }))
+      assert.identical({ 1 }, reader:all().a)
+      assert.identical({ 1, 2 }, reader:all().b)
+      reader:close()
+    end)
+  end)
+
+  it('keeps strings and attributes', function()
+    withNewFile(function(file)
+      file:write('/', { name = 'é', classes = { 'cat', '' } })
+      local values = { whole = 3, real = 0.1, text = '', list = { 'a' } }
+      file:setAttribute('whole', 'replaced')
+      for key, value in pairs(values) do
+        file:setAttribute(key, value)
+      end
+      file:read('name'):setAttribute('mean', torch.eye(2))
+      assert.same({ name = 'é', classes = { 'cat', '' } }, file:all())
+      assert.same(values, file:attributes())
+      assert.identical(torch.eye(2), file:read('name'):attributes().mean)
+    end)
+  end)
+
+  it('keeps what it had when the disk fills up, and when the writer is killed', function()
+    system.inFolder(function(folder)
+      local code = [[
+        local file = require('hdf5').open(%q)
+        file:write('earlier', torch.ones(1))
+        for _, options in ipairs({ hdf5.DataSetOptions(), hdf5.DataSetOptions():setDeflate() }) do
+          print(pcall(file.write, file, 'noise', { torch.ones(1), torch.rand(1e5) }, options))
+        end
+        file:write('later', torch.ones(2))
+        io.stdout:flush()
+        os.execute('kill -9 $PPID')]]
+      code = system.quote(code:format(folder .. '/a.h5'))
+      local output =
+        system.try(("trap '' XFSZ; ulimit -f 400; %s -l torch -e %s"):format(system.luajit, code))
+      assert.equal(2, select(2, output:gsub('cannot write: File too large', '')))
+      local file = hdf5.open(folder .. '/a.h5', 'r')
+      assert.same({ 'earlier', 'later' }, file:names())
+      assert.identical({ 1, 1 }, file:all().later)
+      file:close()
+    end)
+  end)
+
+  it('is not emptied by an open that is refused, and not held by a child process', function()
+    withNewFile(function(file, path)
+      file:write('x', torch.ones(1))
+      local output = system.lua(("print(pcall(require('hdf5').open, %q, 'w'))"):format(path))
+      assert.matches('in use', output)
+      local child = assert(io.popen('cat', 'w'))
+      file:close()
+      assert.equal('1\n', system.lua(("print(require('hdf5').open(%q):all().x[1])"):format(path)))
+      child:close()
+    end)
+  end)
+
   it(
     'gives back any tensor and any slice, however it is stored',
     property(function(draw)

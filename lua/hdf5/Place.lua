@@ -1,8 +1,5 @@
-local C = require('torch.binding.library')
-local H = require('hdf5.library')
-local errors = require('torch.binding.errors')
-local ffi = require('ffi')
-local torch = require('torch')
+local extend = require('torch.extend')
+local kernels = require('hdf5.kernels')
 
 ---@class hdf5.OpenFile
 ---@field path string
@@ -13,6 +10,7 @@ local torch = require('torch')
 ---@class hdf5.Place
 ---@field file hdf5.OpenFile
 ---@field path string
+---@field sizes? number[] A dataset's, as last seen.
 local Place = { MAX_NESTING = 100 }
 Place.__index = Place
 
@@ -29,55 +27,44 @@ function Place:child(relative)
   return setmetatable({ file = self.file, path = path }, Place)
 end
 
----@param name string The function to name.
+---What an error here starts with.
+---@param name string The public function.
+---@return string
+function Place:caller(name)
+  return name .. ': ' .. self.file.path .. (self.path == '/' and '' or ': ' .. self.path)
+end
+
+---@param name string
 ---@param format string
 ---@param ... any
+---@return any never
 function Place:fail(name, format, ...)
-  errors.raise(
-    name,
-    '%s: %s%s',
-    self.file.path,
-    self.path == '/' and '' or self.path .. ': ',
-    format:format(...)
-  )
+  return extend.raise(self:caller(name), format, ...)
 end
 
 ---@param name string
 ---@return ffi.cdata*
 function Place:handle(name)
-  return self.file.handle or self:fail(name, 'expected an open file, got a closed one') --[[@as ffi.cdata*]]
+  return self.file.handle or self:fail(name, 'expected an open file, got a closed one')
 end
 
+---Calls a kernel that takes a file and a path.
 ---@param name string
----@param call function
+---@param kernel function
 ---@param ... any
-function Place:check(name, call, ...)
-  if errors.retry(call(...), call, ...) ~= 0 then
-    self:fail(name, '%s', ffi.string(C.th_last_error()))
-  end
+---@return any
+function Place:call(name, kernel, ...)
+  return kernel(self:caller(name), self:handle(name), self.path, ...)
 end
 
 ---@param name string
 ---@return integer kind, number[] facts A dataset's sizes, or a group's identity.
 function Place:describe(name)
-  local facts = torch.LongTensor()
-  self:check(name, H.th_h5_describe, facts, self:handle(name), self.path)
-  local list = facts:totable()
-  return table.remove(list, 1), list
-end
-
----@param name string
----@param call function One that gives texts.
----@return string[]
-function Place:texts(name, call)
-  local text, list = torch.CharTensor(), {}
-  self:check(name, call, text, self:handle(name), self.path)
-  for piece in
-    (text:dim() > 0 and text:storage():string():sub(1, text:size(1)) or ''):gmatch('(%Z*)%z')
-  do
-    list[#list + 1] = piece
+  local facts, list = self:call(name, kernels.describe), {}
+  for i = 2, facts:size(1) do
+    list[i - 1] = facts[i]
   end
-  return list
+  return facts[1], list
 end
 
 return Place

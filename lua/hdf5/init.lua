@@ -1,51 +1,57 @@
 ---Tensors in HDF5 files.
-local H = require('hdf5.library')
-local C = require('torch.binding.library')
+local extend = require('torch.extend')
+local hdf5 = extend.package('hdf5')
 local Place = require('hdf5.Place')
-local check = require('torch.check')
-local declare = require('torch.binding.declare')
-local definer = require('torch.binding.definer')
-local errors = require('torch.binding.errors')
 local ffi = require('ffi')
-local p = require('torch.binding.parameters')
+local kernels = require('hdf5.kernels')
 local paths = require('paths')
 local reading = require('hdf5.reading')
-local torch = require('torch')
-local write = require('hdf5.writing')
+local writing = require('hdf5.writing')
 
----@class hdf5
----@field [string] any
-local hdf5 = {}
+extend.topic('Files, groups and datasets')
 
 ---What each object stands for. A copy of one, as a worker gets, stands for nothing.
 ---@type table<table, hdf5.Place>
 local places = setmetatable({}, { __mode = 'k' })
 
----@param kind string
----@return { class: torch.Class, define: function, self: torch.Parameter }
-local function objectKind(kind)
-  local class = torch.class('hdf5.' .. kind, nil, {})
-  local self = { name = 'self', text = kind, test = '$c[$a]', constant = places }
-  local define = definer(class, kind .. ':')
-  define(
-    'all',
-    "A dataset's tensor or strings, or a table by name of all that a group or file holds.",
-    {
-      self,
-      run = function(name, object)
-        return reading.all(name, places[object])
-      end,
-    }
-  )
-  return { class = class, define = define, self = self }
-end
+---@class hdf5.Kind
+---@field name string
+---@field class torch.Class
 
-declare.topic('Files, groups and datasets')
+---@param name string
+---@return hdf5.Kind
+local function objectKind(name)
+  local class = extend.class('hdf5.' .. name, nil, {})
+  extend.kind(name, 'an ' .. name, function(value)
+    return places[value] and rawequal(getmetatable(value), class)
+  end)
+  function class:__tostring__()
+    return places[self] and places[self]:caller(name) or name
+  end
+  return { name = name, class = class }
+end
 
 local File, Group, DataSet =
   objectKind('HDF5File'), objectKind('HDF5Group'), objectKind('HDF5DataSet')
 
----@param kind { class: torch.Class }
+---Declares a method, whose `run` gets the function's name and the object's place.
+---@param kinds hdf5.Kind[]
+---@param key string
+---@param parameters string Those after self.
+---@param doc string
+---@param run fun(name: string, place: hdf5.Place, ...: any): any
+local function method(kinds, key, parameters, doc, run)
+  for _, kind in ipairs(kinds) do
+    extend.definer(kind.class, kind.name .. ':')(key, doc, {
+      ('self: %s, %s'):format(kind.name, parameters),
+      run = function(name, object, ...)
+        return run(name, places[object], ...)
+      end,
+    })
+  end
+end
+
+---@param kind hdf5.Kind
 ---@param place hdf5.Place
 ---@return table
 local function objectFor(kind, place)
@@ -54,146 +60,178 @@ local function objectFor(kind, place)
   return object
 end
 
----@param file hdf5.OpenFile
----@return integer status
-local function close(file)
-  local handle = file.handle
-  file.handle = nil
-  return handle and H.th_h5_close(handle) or 0
+---@param name string
+---@param place hdf5.Place
+local function close(name, place)
+  local handle = place.file.handle
+  place.file.handle = nil
+  if handle then
+    kernels.close(place:caller(name), handle)
+  end
 end
 
-definer(hdf5, 'hdf5.')(
+---@param name string
+---@param path string
+---@param mode string
+---@param options { external: boolean }
+---@return table
+local function open(name, path, mode, options)
+  local file, made =
+    { path = path, isWritable = mode ~= 'r', finaliser = newproxy(true) }, ffi.new('void *[1]')
+  local root, creates = Place.root(file), mode == 'w' or (mode == 'a' and not paths.filep(path))
+  getmetatable(file.finaliser).__gc = function()
+    pcall(close, name, root)
+  end
+  local function attempt()
+    kernels.open(
+      name .. ': cannot open ' .. path,
+      made,
+      path,
+      creates,
+      file.isWritable,
+      options.external
+    )
+  end
+  if not pcall(attempt) and made[0] == nil then
+    -- A file that was dropped may still have it open, and takes two cycles to go.
+    collectgarbage()
+    collectgarbage()
+    attempt()
+  end
+  file.handle = made[0]
+  return objectFor(File, root)
+end
+
+extend.definer(hdf5, 'hdf5.')(
   'open',
-  "A file. 'a' keeps or creates it, 'w' empties or creates it, 'r' reads it and 'r+' also writes.",
+  "Opens a file. The mode 'a' keeps or creates it, 'w' empties or creates it, 'r' only reads it, and 'r+' "
+    .. 'reads and writes one that exists. With `external`, links and datasets may lead to other files.',
   {
-    p.path('path'),
-    p.choice('mode', 'a', 'r', 'r+', 'w'),
-    run = function(name, path, mode)
-      local creates = mode == 'w' or (mode == 'a' and not paths.filep(path))
-      local file = { path = path, isWritable = mode ~= 'r', finaliser = newproxy(true) }
-      getmetatable(file.finaliser).__gc = function()
-        close(file)
-      end
-      local handle = H.th_h5_open(path, creates, file.isWritable)
-      if handle == nil then
-        -- A file that was dropped may still have it open, and takes two cycles to go.
-        collectgarbage()
-        collectgarbage()
-        handle = H.th_h5_open(path, creates, file.isWritable)
-      end
-      file.handle = handle ~= nil and handle
-        or errors.raise(name, 'cannot open %s: %s', path, ffi.string(C.th_last_error()))
-      return objectFor(File, Place.root(file))
-    end,
+    "path: path, [mode: 'a'|'r'|'r+'|'w' = 'a'], [options: {[external: boolean = false]}]",
+    run = open,
   }
 )
 
-File.define('close', 'Closes it, and so its groups and datasets. The collector also does.', {
-  File.self,
-  run = function(name, object)
-    if close(places[object].file) ~= 0 then
-      places[object]:fail(name, '%s', ffi.string(C.th_last_error()))
+local ALL, CONTAINERS = { File, Group, DataSet }, { File, Group }
+
+method({ File }, 'close', '', 'Closes the file. The garbage collector also does.', close)
+method(
+  { Group, DataSet },
+  'close',
+  '',
+  'Does nothing, because groups and datasets are closed with their file.',
+  function() end
+)
+
+method(
+  { File },
+  'filename',
+  '',
+  'Returns the path by which the file was opened.',
+  function(_, place)
+    return place.file.path
+  end
+)
+
+---@param name string
+---@param parent hdf5.Place
+---@param path string
+---@return table
+local function read(name, parent, path)
+  local place = parent:child(path)
+  local kind = place:describe(name)
+  if kind == kernels.ABSENT then
+    place:fail(name, 'expected a dataset or a group, got nothing of that name')
+  end
+  return objectFor(kind == kernels.GROUP and Group or DataSet, place)
+end
+
+method(
+  CONTAINERS,
+  'read',
+  "[path: path = '/']",
+  'Returns the dataset or the group at a path.',
+  read
+)
+method({ Group }, 'getChild', 'name: path', 'Returns the dataset or the group of that name.', read)
+method(
+  { Group },
+  'getOrCreateChild',
+  'name: path',
+  'Returns the group of that name, after making it if it does not exist.',
+  function(name, place, path)
+    if place:child(path):describe(name) == kernels.ABSENT then
+      writing.write(name, place:child(path), {}, {}, false)
     end
-  end,
-})
+    return read(name, place, path)
+  end
+)
 
----@type table<table, hdf5.Options>
-local optionsOf = setmetatable({}, { __mode = 'k' })
-local options = { name = 'options', text = 'DataSetOptions', test = '$c[$a]', constant = optionsOf }
+method(
+  CONTAINERS,
+  'names',
+  '',
+  'Returns the sorted names of the datasets and groups in it.',
+  reading.names
+)
+method(CONTAINERS, 'all', '', 'Reads all that it holds, as nested tables by name.', reading.group)
+method(
+  { DataSet },
+  'all',
+  '',
+  'Reads the dataset as a tensor, a string, a list of strings, or a table of columns.',
+  reading.dataset
+)
+method(
+  { DataSet },
+  'partial',
+  '...',
+  'Reads a block of the dataset, given a position or `{first, last}` for each dimension. It keeps every dimension.',
+  reading.partial
+)
 
-for _, kind in ipairs({ File, Group }) do
-  kind.define('read', 'The dataset or group at a path.', {
-    kind.self,
-    p.path('path', '/'),
-    run = function(name, object, path)
-      local place = places[object]:child(path)
-      local found = place:describe(name)
-      if found == H.TH_H5_ABSENT then
-        place:fail(name, 'expected a dataset or a group, got nothing of that name')
-      end
-      return objectFor(found == H.TH_H5_GROUP and Group or DataSet, place)
-    end,
-  })
-  kind.define(
-    'write',
-    'Writes a tensor, or nested tables of them, under a name that is free. Missing groups are made.',
-    {
-      kind.self,
-      p.path('path'),
-      p.value('value'),
-      p.optional(options),
-      run = function(name, object, path, value, given)
-        write(name, places[object]:child(path), value, optionsOf[given] or {})
-      end,
-    }
+method({ DataSet }, 'dataspaceSize', '', "Returns the dataset's sizes as a list.", reading.sizes)
+
+method(
+  { DataSet },
+  'getTensorFactory',
+  '',
+  'Returns the constructor of the tensors that it is read as, such as `torch.FloatTensor`.',
+  function(name, place)
+    return reading.tensorClass((place:describe(name)))
+      or place:fail(name, 'expected a dataset of numbers, got another kind')
+  end
+)
+
+method(ALL, 'attributes', '', 'Reads all its attributes, as a table by name.', reading.attributes)
+method(
+  ALL,
+  'setAttribute',
+  'name: path, value: number|string|AnyTensor|table',
+  'Adds or replaces an attribute: a number, a string, a list of strings, or a tensor of up to 64 KB.',
+  writing.attribute
+)
+
+local options = require('hdf5.options')
+hdf5.DataSetOptions = options.DataSetOptions
+extend.topic('Files, groups and datasets')
+
+for key, doc in pairs({
+  write = 'Writes a tensor, a string, a list of strings or nested tables of them, under a name that is free. '
+    .. 'Missing groups are made.',
+  append = 'Adds rows to the end of a chunked dataset, and makes the dataset if there is none. A table adds '
+    .. 'to each dataset that it names.',
+}) do
+  method(
+    CONTAINERS,
+    key,
+    'path: path, value: any, [options: DataSetOptions]',
+    doc,
+    function(name, place, path, value, given)
+      writing.write(name, place:child(path), value, options.of[given] or {}, key == 'append')
+    end
   )
 end
-
-DataSet.define('dataspaceSize', 'The sizes, as a list.', {
-  DataSet.self,
-  run = function(name, object)
-    return (select(2, places[object]:describe(name)))
-  end,
-})
-
-declare.describe(
-  'HDF5DataSet:partial',
-  'A slice, from a position or `{first, last}` for each dimension. It keeps the rank.',
-  'HDF5DataSet:partial(range...)'
-)
-
----@param ... number|number[]
----@return torch.Tensor
-function DataSet.class:partial(...)
-  local name = 'HDF5DataSet:partial'
-  return reading.partial(
-    name,
-    places[check.that(places[self], name, 'self', 'a dataset', self)],
-    ...
-  )
-end
-
-declare.topic('Options')
-
-declare.describe(
-  'hdf5.DataSetOptions',
-  'How datasets are stored; at first in one plain piece.',
-  'hdf5.DataSetOptions()'
-)
-local Options = torch.class('hdf5.DataSetOptions', nil, hdf5)
-
-function Options:__init()
-  optionsOf[self] = {}
-end
-
-local onOptions = definer(Options, 'DataSetOptions:')
-
-onOptions('setChunked', 'Stores them in blocks of at most these sizes. Returns self.', {
-  options,
-  p.sizes('sizes'),
-  run = function(name, self, count, list)
-    local chunk = {}
-    for dim = 1, math.max(1, count) do
-      local size = dim <= count and tonumber(list[dim - 1]) or nil
-      chunk[dim] = check.that(size and size >= 1, name, 'sizes', 'positive ones', size)
-    end
-    optionsOf[self].chunk = chunk
-    return self
-  end,
-})
-
-onOptions(
-  'setDeflate',
-  'Compresses them, in blocks of whole rows unless others are chosen. Returns self.',
-  {
-    options,
-    p.integer('level', 6),
-    run = function(name, self, level)
-      optionsOf[self].level = check.that(level >= 0 and level <= 9, name, 'level', '0 to 9', level)
-      return self
-    end,
-  }
-)
 
 rawset(_G, 'hdf5', hdf5)
 

@@ -1,71 +1,130 @@
----Datasets as tensors, and groups as tables.
-local C = require('torch.binding.library')
-local H = require('hdf5.library')
-local check = require('torch.check')
+---Datasets and attributes as Lua values, and groups as tables.
+local extend = require('torch.extend')
+local ffi = require('ffi')
+local kernels = require('hdf5.kernels')
 local torch = require('torch')
-local types = require('torch.binding.types')
 
 local reading = {}
 
----@param name string
----@param place hdf5.Place
+---Room for a region of HDF5's 32 dimensions.
+local REGION = ffi.new('int64_t[64]')
+
+---The name of the element type for each kind of numbers.
+local TYPES, C = {}, extend.library('torch')
+for id = 0, C.TH_TYPE_COUNT - 1 do
+  TYPES[id] = ffi.string(C.th_type_name(id))
+end
+
 ---@param kind integer
----@param sizes number[]
----@param offsets? torch.Tensor
----@return torch.Tensor
-local function numbers(name, place, kind, sizes, offsets)
-  local element = kind == H.TH_H5_UINT32 and types.all.Int or types.all[kind + 1]
-  if not element then
-    place:fail(
-      name,
-      'expected integers or floats, got %s',
-      kind == H.TH_H5_STRINGS and 'strings' or 'another type'
-    )
-  elseif math.min(1, unpack(sizes)) <= 0 then
-    return element.newTensor()
+---@return any? constructor
+function reading.tensorClass(kind)
+  return TYPES[kind] and torch[TYPES[kind] .. 'Tensor']
+end
+
+---@param caller string
+---@param file ffi.cdata*
+---@return string[]
+local function takeStrings(caller, file)
+  local lengths, list = torch.LongTensor(), {}
+  local bytes = kernels.take(caller, torch.CharTensor(), lengths, file)
+  local at = bytes:dim() > 0 and bytes:data()
+  for i = 1, lengths:nElement() do
+    local length = lengths[i]
+    list[i], at = length > 0 and ffi.string(at, length) or '', at and at + length
   end
-  local ok, x = pcall(
-    element.tensorClass.resize,
-    element.newTensor(),
-    torch.LongStorage(sizes[1] and sizes or { 1 })
-  )
-  if not ok then
-    place:fail(
-      name,
-      'cannot hold %s elements: %s',
-      table.concat(sizes, 'x'),
-      x:match('resize: (.*)')
-    )
+  bytes:free()
+  return list
+end
+
+---Takes the present column, with its members if it is a compound.
+---@param caller string
+---@param file ffi.cdata*
+---@param kind integer
+---@param givesNumbers? boolean A number with no dimensions is a Lua number, unless that would round it.
+---@return any
+local function take(caller, file, kind, givesNumbers)
+  local isScalar = kind >= kernels.SCALAR
+  kind = kind % kernels.SCALAR
+  if kind == kernels.RECORDS then
+    local columns, member = {}, kernels.next(file)
+    while member ~= kernels.END do
+      local name = kernels.columnName(caller, file)
+      name = name:dim() > 0 and name:storage():string():sub(1, name:size(1)) or ''
+      columns[name], member = take(caller, file, member, givesNumbers), kernels.next(file)
+    end
+    return columns
+  elseif not TYPES[kind] then
+    local list = takeStrings(caller, file)
+    return kind == kernels.UNREADABLE and { unreadable = list[1] } or isScalar and list[1] or list
   end
-  if kind ~= H.TH_H5_UINT32 then
-    place:check(name, H.th_h5_read, x, place:handle(name), place.path, offsets)
-  elseif H.th_h5_read(x, place:handle(name), place.path, offsets) ~= 0 then
-    return numbers(name, place, C.TH_LONG, sizes, offsets)
-  end
-  return x
+  local x = kernels.take(caller, reading.tensorClass(kind)(), nil, file)
+  local isNumber = isScalar and givesNumbers and (TYPES[kind] ~= 'Long' or math.abs(x[1]) < 2 ^ 53)
+  return isNumber and x[1] or x
 end
 
 ---@param name string
 ---@param place hdf5.Place
----@param groups? table<string, table> Those that have been met, as links may lead back to one.
----@param depth? integer
----@return any
-function reading.all(name, place, groups, depth)
-  local kind, facts = place:describe(name)
-  if kind == H.TH_H5_STRINGS then
-    local texts = place:texts(name, H.th_h5_read_strings)
-    return facts[1] and texts or texts[1]
-  elseif kind ~= H.TH_H5_GROUP then
-    return numbers(name, place, kind, facts)
+---@param region? number[] The offset and the count for each dimension.
+---@return any value, boolean isUnreadable
+local function dataset(name, place, region)
+  local count = region and #region or 0
+  for i = 1, count do
+    REGION[i - 1] = region and region[i]
   end
-  groups, depth = groups or {}, depth or 0
+  place:call(name, kernels.read, count > 0 and REGION or nil, count / 2)
+  local kind = kernels.next(place.file.handle)
+  return take(place:caller(name), place.file.handle, kind), kind == kernels.UNREADABLE
+end
+
+---@param name string
+---@param place hdf5.Place
+---@param region? number[] The offset and the count for each dimension.
+---@return any
+function reading.dataset(name, place, region)
+  local value, isUnreadable = dataset(name, place, region)
+  return isUnreadable and place:fail(name, '%s', value.unreadable) or value
+end
+
+---@param name string
+---@param place hdf5.Place
+---@param ofAttributes? boolean
+---@return string[] sorted
+function reading.names(name, place, ofAttributes)
+  place:call(name, kernels.list, ofAttributes or false)
+  local names = take(place:caller(name), place.file.handle, kernels.next(place.file.handle))
+  table.sort(names)
+  return names
+end
+
+---@param name string
+---@param place hdf5.Place
+---@return table<string, any>
+function reading.attributes(name, place)
+  local attributes, file = {}, place:handle(name)
+  for _, key in ipairs(reading.names(name, place, true)) do
+    place:call(name, kernels.readAttribute, key)
+    attributes[key] = take(place:caller(name), file, kernels.next(file), true)
+  end
+  return attributes
+end
+
+---@param name string
+---@param place hdf5.Place
+---@param groups table<string, table> Those that have been met, as links may lead back to one.
+---@param depth integer
+---@return any
+local function everything(name, place, groups, depth)
+  local kind, facts = place:describe(name)
+  if kind ~= kernels.GROUP then
+    return (dataset(name, place))
+  end
   local identity = ('%.0f %.0f'):format(unpack(facts))
   if depth > place.MAX_NESTING then
     place:fail(name, 'expected at most %d levels of groups, got more', place.MAX_NESTING)
   elseif not groups[identity] then
     groups[identity] = {}
-    for _, key in ipairs(place:texts(name, H.th_h5_list)) do
-      groups[identity][key] = reading.all(name, place:child(key), groups, depth + 1)
+    for _, key in ipairs(reading.names(name, place)) do
+      groups[identity][key] = everything(name, place:child(key), groups, depth + 1)
     end
   end
   return groups[identity]
@@ -73,33 +132,63 @@ end
 
 ---@param name string
 ---@param place hdf5.Place
----@param ... number|number[]
----@return torch.Tensor
-function reading.partial(name, place, ...)
+---@return table
+function reading.group(name, place)
+  return everything(name, place, {}, 0)
+end
+
+---@param name string
+---@param place hdf5.Place
+---@return number[]
+function reading.sizes(name, place)
   local kind, sizes = place:describe(name)
-  local offsets, count = {}, select('#', ...)
-  check.that(count == #sizes, name, 'ranges', ('%d, one for each dimension'):format(#sizes), count)
-  for dim, size in ipairs(sizes) do
-    local range = select(dim, ...)
-    local first, last = range, range
-    if type(range) == 'table' then
-      first, last = range[1], range[2] or range[1]
-    end
-    local fits = type(first) == 'number'
-      and type(last) == 'number'
-      and first >= 1
-      and first <= last
-      and last < size + 1
-    check.that(
-      fits,
-      name,
-      'range ' .. dim,
-      ('one within 1 to %.0f'):format(size),
-      ('%s to %s'):format(tostring(first), tostring(last))
-    )
-    offsets[dim], sizes[dim] = math.floor(first) - 1, math.floor(last) - math.floor(first) + 1
+  if kind == kernels.UNREADABLE and not sizes[1] then
+    reading.dataset(name, place) -- It raises the reason.
   end
-  return numbers(name, place, kind, sizes, offsets[1] and torch.LongTensor(offsets) or nil)
+  return sizes
+end
+
+---@param sizes number[]
+---@param ranges table
+---@param count integer
+---@return number[]? region The offset and the count for each dimension.
+---@return string? problem
+local function regionOf(sizes, ranges, count)
+  local region = {}
+  if count ~= #sizes then
+    return nil, ('ranges: expected %d, one for each dimension, got %d'):format(#sizes, count)
+  end
+  for dim = 1, count do
+    local first, last = ranges[dim], ranges[dim]
+    if type(first) == 'table' then
+      first, last = first[1], first[2] or first[1]
+    end
+    local areNumbers = type(first) == 'number' and type(last) == 'number'
+    if not (areNumbers and first >= 1 and first <= last and last < sizes[dim] + 1) then
+      local expected = ('range %d: expected one within 1 to %.0f'):format(dim, sizes[dim])
+      return nil, ('%s, got %s to %s'):format(expected, tostring(first), tostring(last))
+    end
+    region[2 * dim - 1], region[2 * dim] =
+      math.floor(first) - 1, math.floor(last) - math.floor(first) + 1
+  end
+  return region
+end
+
+---A dataset only grows, so the sizes of the last call will do for any ranges that fit them.
+---@param name string
+---@param place hdf5.Place
+---@param ... number|number[]
+---@return any
+function reading.partial(name, place, ...)
+  local ranges, count = table.pack(...), select('#', ...)
+  local region = place.sizes and regionOf(place.sizes, ranges, count)
+  if not region then
+    local problem
+    place.sizes = reading.sizes(name, place)
+    region, problem = regionOf(place.sizes, ranges, count)
+    region = region or extend.raise(name, '%s', problem)
+  end
+  return reading.dataset(name, place, region)
 end
 
 return reading

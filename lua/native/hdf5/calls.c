@@ -21,10 +21,7 @@ static herr_t describe(unsigned depth, const H5E_error2_t *error, void *context)
   if (error->maj_num == H5E_PLUGIN || error->desc == NULL) {
     return 0;
   }
-  const char *system = strstr(error->desc, "error message = '");
-  const char *reason = system != NULL ? strchr(system, '\'') + 1 : error->desc;
-  const char *cause = strstr(error->desc, "unable to lock") != NULL ? "it is in use: " : "";
-  th_set_error("%s%.*s", cause, (int)strcspn(reason, system != NULL ? "'" : "\n"), reason);
+  th_set_error("%.*s", (int)strcspn(error->desc, "\n"), error->desc);
   return 1;
 }
 
@@ -38,18 +35,6 @@ void h5_release(const hid_t *id) {
   if (*id >= 0) {
     H5Idec_ref(*id);
   }
-}
-
-hid_t h5_type(th_type type) {
-  const hid_t types[] = {H5T_NATIVE_UINT8, H5T_NATIVE_INT8,  H5T_NATIVE_INT16, H5T_NATIVE_INT32,
-                         H5T_NATIVE_INT64, H5T_NATIVE_FLOAT, H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE};
-  const hid_t copy = H5Tcopy(types[type]);
-  if (type == TH_HALF) {
-    H5Tset_fields(copy, 15, 10, 5, 0, 10);
-    H5Tset_size(copy, 2);
-    H5Tset_ebias(copy, 15);
-  }
-  return copy;
 }
 
 void h5_sizes(hsize_t *sizes, const int64_t *from, int64_t count) {

@@ -21,16 +21,20 @@ th_status h5_failure(void);
     }                      \
   } while (0)
 
+/* For what libhdf5 would take on trust, and then read outside its buffers. */
+#define H5_EXPECT(holds, what)                                                                   \
+  do {                                                                                           \
+    if (!(holds)) {                                                                              \
+      return th_fail(TH_IO_ERROR, "expected an intact file, got %s that cannot be right", what); \
+    }                                                                                            \
+  } while (0)
+
 void h5_release(const hid_t *id);
 /* Declares an id that is released on every way out, and returns if making it failed. */
 #define H5_OPEN(name, making)                                     \
   __attribute__((cleanup(h5_release))) const hid_t name = making; \
   H5_TRY(name)
 
-static inline hid_t h5_file(const void *file) { return *(const hid_t *)file; }
-
-/* A new id for the layout of our elements. */
-hid_t h5_type(th_type type);
 void h5_sizes(hsize_t *sizes, const int64_t *from, int64_t count);
 
 #endif
