@@ -1,5 +1,5 @@
-# The packages cutorch, cunn and cudnn. They need only the toolkit's headers to build: the driver and
-# the libraries are loaded at run time, and kernels are compiled then.
+# The compiled half of cutorch for NVIDIA GPUs. It needs only the toolkit's headers to build: the
+# driver and the libraries are loaded at run time, and kernels are compiled then.
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME cuda)
 
 find_package(Threads REQUIRED)
@@ -12,10 +12,19 @@ if(NOT CUDA_INCLUDE_DIR)
   message(FATAL_ERROR "cutorch needs the CUDA Toolkit 12 or 13. Install it, or set CUDA_HOME to its folder.")
 endif()
 find_library(NVRTC_LIBRARY nvrtc HINTS ${CUDA_INCLUDE_DIR}/.. PATH_SUFFIXES lib64 lib REQUIRED)
-find_path(CUDNN_INCLUDE_DIR cudnn.h HINTS ${CUDA_INCLUDE_DIR})
+# Installing PyTorch brings cuDNN, among the packages of a Python.
+string(REPLACE ":" ";" in_python "$ENV{PATH}:$ENV{HOME}/.local/bin")
+list(TRANSFORM in_python APPEND "/../lib/python3*/*-packages/nvidia/cudnn/include")
+file(GLOB in_python ${in_python})
+find_path(CUDNN_INCLUDE_DIR cudnn.h HINTS ${CUDA_INCLUDE_DIR} PATHS ${in_python})
+if(NOT CUDNN_INCLUDE_DIR)
+  message(WARNING "cudnn.h was not found, so convolutions will be slower. Install cuDNN 8 or 9 to mend that.")
+endif()
 get_filename_component(toolkit_libraries ${NVRTC_LIBRARY} DIRECTORY)
 
 set(library ${PROJECT_SOURCE_DIR}/lib)
+set(shared ${PROJECT_SOURCE_DIR}/lua/native/cutorch)
+include(${shared}/shared.cmake)
 file(GLOB kernel_files CONFIGURE_DEPENDS kernels/*.h kernels/*.cu)
 foreach(path IN LISTS kernel_files)
   get_filename_component(name ${path} NAME)
@@ -27,6 +36,7 @@ endforeach()
 foreach(name base nn random storage tensor)
   list(APPEND headers th/${name}.h=${library}/include/th/${name}.h)
 endforeach()
+list(APPEND headers th/types.def=${library}/include/th/types.def philox.h=${shared}/philox.h)
 foreach(name math stdbool stddef stdint string)
   list(APPEND headers ${name}.h=${CMAKE_CURRENT_SOURCE_DIR}/kernels/system/stdint.h)
 endforeach()
@@ -39,14 +49,14 @@ add_custom_command(
   VERBATIM)
 
 include(${library}/core/fingerprint.cmake)
-set_source_files_properties(host/gpu.c PROPERTIES COMPILE_DEFINITIONS TH_FINGERPRINT="${fingerprint}")
+set_source_files_properties(host/start.c PROPERTIES COMPILE_DEFINITIONS TH_FINGERPRINT="${fingerprint}")
 add_to_fingerprint(${header_paths} ${CMAKE_CURRENT_SOURCE_DIR}/host/compile.c)
 set_source_files_properties(host/compile.c PROPERTIES COMPILE_DEFINITIONS TH_KERNELS_FINGERPRINT="${fingerprint}")
 
 stand_in_for_library()
 file(GLOB sources CONFIGURE_DEPENDS host/*.c)
-add_native_module(cutorch ${sources} headers.c FFI include/th_cuda.h)
-target_include_directories(cutorch_native PRIVATE host include kernels)
+add_native_module(cutorch ${sources} ${shared_sources} headers.c FFI ${shared}/th_cuda.h)
+target_include_directories(cutorch_native PRIVATE host kernels ${shared})
 target_include_directories(cutorch_native SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
 target_compile_definitions(cutorch_native PRIVATE TH_TOOLKIT_LIBRARIES="${toolkit_libraries}")
 if(CUDNN_INCLUDE_DIR)
@@ -55,7 +65,6 @@ if(CUDNN_INCLUDE_DIR)
 endif()
 target_compile_options(cutorch_native PRIVATE -fwrapv -fno-strict-aliasing)
 target_link_libraries(cutorch_native PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
-install(DIRECTORY lua/ DESTINATION ${TH_INSTALL_LUA_DIR})
 
 if(TH_TESTS)
   add_subdirectory(${PROJECT_SOURCE_DIR}/spec/cuda/standin standin)

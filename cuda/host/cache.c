@@ -2,9 +2,9 @@
  *
  * While a GPU has only its default stream, a freed block can be used again at once: the new work is
  * queued behind the old. With more streams it first waits for an event in each. */
-#include <stdlib.h>
+#include "cache.h"
 
-#include "gpu.h"
+#include <stdlib.h>
 
 /* Eight sizes for each power of two. */
 enum { LEAST_BYTES = 512, STEPS = 8, CLASSES = 64 * STEPS };
@@ -23,7 +23,7 @@ typedef struct cache {
   size_t bytes;
 } cache;
 
-static cache caches[TH_MAX_GPUS];
+static cache caches[TH_MAX_CARDS];
 
 static int class_of(size_t bytes) {
   const size_t units = (bytes - 1) / LEAST_BYTES;
@@ -54,10 +54,10 @@ static void take_in_finished(cache *own) {
   }
 }
 
-void th_gpu_empty_cache(void) {
-  cache *own = &caches[th_gpu_entered()->index];
+static void empty_cache(void) {
+  cache *own = &caches[th_card_entered()->index];
   pthread_mutex_lock(&th_gpu_lock);
-  (void)th_driver_succeeded(th_driver.cuCtxSynchronize(), "cuCtxSynchronize");
+  th_gpu_finish();
   take_in_finished(own);
   for (int class = 0; class < CLASSES; class ++) {
     for (block *unused = own->unused[class]; unused != NULL; unused = own->unused[class]) {
@@ -71,14 +71,27 @@ void th_gpu_empty_cache(void) {
 }
 
 size_t th_gpu_cached_bytes(const th_gpu *gpu) {
-  return __atomic_load_n(&caches[gpu->index].bytes, __ATOMIC_RELAXED);
+  return __atomic_load_n(&caches[gpu->card->index].bytes, __ATOMIC_RELAXED);
+}
+
+th_status th_cuda_empty_cache(void) {
+  th_gpu_each_used(empty_cache);
+  return th_settle(TH_OK);
+}
+
+bool th_gpu_make_room(void) {
+  const size_t before = th_gpu_cached_bytes(th_gpu_entered());
+  if (before > 0) {
+    empty_cache();
+  }
+  return th_gpu_cached_bytes(th_gpu_entered()) < before;
 }
 
 void *th_gpu_allocate(void *gpu, size_t bytes) {
   if (!th_gpu_enter(gpu)) {
     return NULL;
   }
-  cache *own = &caches[th_gpu_entered()->index];
+  cache *own = &caches[th_card_entered()->index];
   const int class = class_of(bytes);
   pthread_mutex_lock(&th_gpu_lock);
   take_in_finished(own);
@@ -94,11 +107,8 @@ void *th_gpu_allocate(void *gpu, size_t bytes) {
     return data;
   }
   CUdeviceptr data = 0;
-  CUresult result = th_driver.cuMemAlloc(&data, bytes_of(class));
-  if (result == CUDA_ERROR_OUT_OF_MEMORY) {
-    th_gpu_empty_cache();
-    result = th_driver.cuMemAlloc(&data, bytes_of(class));
-  }
+  CUresult result = CUDA_SUCCESS;
+  TH_WITH_ROOM(result, cuMemAlloc, &data, bytes_of(class));
   /* The caller reports a lack of memory, and may yet make do with less. */
   if (result == CUDA_ERROR_OUT_OF_MEMORY || !th_driver_succeeded(result, "cuMemAlloc")) {
     return NULL;
@@ -126,7 +136,7 @@ static bool mark_streams(block *busy, const th_gpu *gpu) {
 /* A finaliser calls this, and has nobody to report a failure to. */
 void th_gpu_release(void *gpu, void *data, size_t bytes) {
   const th_gpu *owner = gpu;
-  cache *own = &caches[owner->index];
+  cache *own = &caches[owner->card->index];
   pthread_mutex_lock(&th_gpu_lock);
   const size_t events = owner->has_streams ? (size_t)th_cuda_stream_count() + 1 : 0;
   block *freed = malloc(sizeof *freed + events * sizeof(CUevent));
@@ -162,7 +172,7 @@ void *th_room_take(th_room *room, int64_t count, size_t each) {
   if (room->data == NULL) {
     th_cuda_fail(TH_EXHAUSTED,
                  "not enough memory on %s for %" PRId64 " working elements of %zu bytes",
-                 room->gpu->name, count, each);
+                 room->gpu->card->name, count, each);
   }
   return room->data;
 }

@@ -20,6 +20,8 @@
 static struct { EACH_FUNCTION(TH_FUNCTION_FIELD) } nvrtc;
 static th_library library = {.title = "the CUDA Toolkit's NVRTC",
                              .files = {"libnvrtc.so.13", "libnvrtc.so.12"},
+                             .follows_toolkit = true,
+                             .companions = "libnvrtc-builtins.so.*.*",
                              .names = TH_FUNCTION_NAMES(EACH_FUNCTION),
                              .table = &nvrtc};
 

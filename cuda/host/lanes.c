@@ -17,7 +17,7 @@ typedef struct lane_key {
 
 static void write_lanes(FILE *source, const void *key) {
   const lane_key *own = key;
-  th_write_element_type(source, th_wide_type(own->first_type));
+  th_write_element_type(source, th_wide_type(own->first_type), true);
   (void)fprintf(
       source,
       "#define FIRST_TYPE %s\n#define SECOND_TYPE %s\n#define TENSORS %d\n#define IDENTITY %s\n"

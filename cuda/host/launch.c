@@ -4,7 +4,7 @@
 
 #include "compile.h"
 
-enum { BUCKETS = 1024, MAX_ENTRIES = 8, MAX_BLOCKS = 1 << 20, WARP = 32 };
+enum { BUCKETS = 1024, MAX_ENTRIES = 16, MAX_BLOCKS = 1 << 20, WARP = 32 };
 
 struct th_module {
   th_module *next;
@@ -20,6 +20,17 @@ struct th_module {
 static th_module *modules[BUCKETS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
+/* A driver cannot read the PTX of a toolkit that is newer than itself, even by a minor version. */
+static bool load_image(CUmodule *handle, const char *image) {
+  CUresult result = CUDA_SUCCESS;
+  TH_WITH_ROOM(result, cuModuleLoadData, handle, image);
+  if (result != CUDA_SUCCESS && result != CUDA_ERROR_OUT_OF_MEMORY &&
+      th_cuda_toolkit_version() > th_cuda_driver_version()) {
+    th_cuda_refuse_toolkit(th_cuda_toolkit_version());
+  }
+  return th_driver_succeeded(result, "cuModuleLoadData");
+}
+
 static th_module *load(th_source_writer *write, const void *key, size_t bytes) {
   char *source = NULL;
   size_t length = 0;
@@ -30,7 +41,7 @@ static th_module *load(th_source_writer *write, const void *key, size_t bytes) {
   }
   th_module *made = out != NULL && fclose(out) == 0 ? calloc(1, sizeof *made + bytes) : NULL;
   char *image = made != NULL ? th_cuda_compile(source, th_gpu_entered()->capability) : NULL;
-  if (image != NULL && CU(cuModuleLoadData, &made->handle, image)) {
+  if (image != NULL && load_image(&made->handle, image)) {
     made->gpu = th_gpu_entered();
     made->write = write;
     made->key_bytes = bytes;
@@ -66,21 +77,17 @@ th_module *th_module_for(th_source_writer *write, const void *key, size_t bytes)
   return found;
 }
 
-const char *th_c_type(th_type type) {
-  static const char *const names[] = {"uint8_t", "int8_t",   "int16_t", "int32_t",
-                                      "int64_t", "uint16_t", "float",   "double"};
-  return names[type];
-}
-
+#define CONSTANT_NAME(with, constant, ...) #constant,
 const char *th_type_constant(th_type type) {
-  static const char *const names[] = {"TH_BYTE", "TH_CHAR", "TH_SHORT", "TH_INT",
-                                      "TH_LONG", "TH_HALF", "TH_FLOAT", "TH_DOUBLE"};
+  static const char *const names[] = {TH_EACH_TYPE(CONSTANT_NAME, )};
   return names[type];
 }
 
-void th_write_element_type(FILE *source, th_type type) {
-  (void)fprintf(source, "typedef %s th_element;\n#undef ELEMENT_TYPE\n#define ELEMENT_TYPE %s\n",
-                th_c_type(type), th_type_constant(type));
+void th_write_element_type(FILE *source, th_type type, bool for_formulas) {
+  (void)fprintf(source,
+                "typedef %s(%s) th_element;\n#undef ELEMENT_TYPE\n#define ELEMENT_TYPE %s\n",
+                for_formulas && th_is_integer(type) ? "WRAPPING" : "PLAIN", th_type_c_name(type),
+                th_type_constant(type));
 }
 
 typedef struct typed_key {
@@ -90,10 +97,8 @@ typedef struct typed_key {
 
 static void write_typed(FILE *source, const void *key) {
   const typed_key *own = key;
-  const th_type type = (th_type)own->type;
-  th_write_element_type(source, type);
-  (void)fprintf(source, "#define IS_SINGLE %d\n#include \"%s\"\n",
-                th_compute_type(type) == TH_FLOAT, own->file);
+  th_write_element_type(source, (th_type)own->type, false);
+  (void)fprintf(source, "#include \"%s\"\n", own->file);
 }
 
 th_module *th_typed_module(const char *file, th_type type) {
@@ -107,8 +112,9 @@ static CUfunction function_of(th_module *module, const char *name) {
     at++;
   }
   if (module->names[at] != name) {
-    module->names[at] =
-        CU(cuModuleGetFunction, &module->functions[at], module->handle, name) ? name : NULL;
+    CUresult result = CUDA_SUCCESS;
+    TH_WITH_ROOM(result, cuModuleGetFunction, &module->functions[at], module->handle, name);
+    module->names[at] = th_driver_succeeded(result, "cuModuleGetFunction") ? name : NULL;
   }
   CUfunction function = module->functions[at];
   pthread_mutex_unlock(&lock);
@@ -128,8 +134,10 @@ void th_launch(th_module *module, const char *name, int64_t blocks, int threads,
   CUfunction function = module != NULL ? function_of(module, name) : NULL;
   CUstream stream = th_gpu_stream();
   if (blocks > 0 && !th_is_failing()) {
-    (void)CU(cuLaunchKernel, function, (unsigned)th_smaller(blocks, MAX_BLOCKS), 1, 1,
-             (unsigned)threads, 1, 1, 0, stream, (void *[]){(void *)arguments}, NULL);
+    CUresult result = CUDA_SUCCESS;
+    TH_WITH_ROOM(result, cuLaunchKernel, function, (unsigned)th_smaller(blocks, MAX_BLOCKS), 1, 1,
+                 (unsigned)threads, 1, 1, 0, stream, (void *[]){(void *)arguments}, NULL);
+    (void)th_driver_succeeded(result, "cuLaunchKernel");
   }
 }
 

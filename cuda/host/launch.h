@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-#include "arguments.h"
-#include "gpu.h"
+#include "cache.h"
+#include "transfer.h"
 
 typedef struct th_module th_module;
 
@@ -16,11 +16,10 @@ th_module *th_module_for(th_source_writer *write, const void *key, size_t bytes)
 /* A file of cuda/kernels, for one element type. The name is a literal. */
 th_module *th_typed_module(const char *file, th_type type);
 
-/* The C type of an element, and the name of its th_type. */
-const char *th_c_type(th_type type);
+/* Such as "TH_FLOAT". */
 const char *th_type_constant(th_type type);
-/* Source that defines th_element and ELEMENT_TYPE. */
-void th_write_element_type(FILE *source, th_type type);
+/* Source that defines th_element and ELEMENT_TYPE. In formulas, integers wrap on overflow. */
+void th_write_element_type(FILE *source, th_type type, bool for_formulas);
 
 /* The threads of a block that shares `count` things. */
 int th_threads_sharing(int64_t count);

@@ -1,33 +1,71 @@
 /* The GPU's kernels of neural networks. */
 #include "kernels.h"
 
-static th_module *statistics(th_type type) { return th_typed_module("statistics.cu", type); }
-
 static th_module *windows(th_type type) { return th_typed_module("windows.cu", type); }
 
+/* Runs a kernel that is made by parts.h, and before it the one that measures the parts if there
+ * are several. The numbers are the same for every card, so that results are. */
+static void run_in_parts(th_module *module, const char *name, const char *parts_name,
+                         statistics_arguments *with) {
+  enum { BUSY_BLOCKS = 1024, SHORTEST_PART = 2048, TERMS_EACH = 4 };
+  const int64_t parts =
+      th_smaller((BUSY_BLOCKS - 1) / with->lanes + 1, (with->length - 1) / SHORTEST_PART + 1);
+  with->part_length = (with->length - 1) / parts + 1;
+  with->parts = (with->length - 1) / with->part_length + 1;
+  const int64_t blocks = with->lanes * with->parts;
+  const int threads = th_threads_sharing(with->part_length / TERMS_EACH);
+  TH_ROOM(partials);
+  if (with->parts > 1 && !with->given) {
+    with->partials = th_room_take(&partials, blocks, sizeof(pair));
+    th_launch(module, parts_name, blocks, threads, with);
+  }
+  th_launch(module, name, blocks, threads, with);
+}
+#define RUN_IN_PARTS(file, name, ...)                                    \
+  run_in_parts(th_typed_module(file, task->type), #name, #name "_parts", \
+               &(statistics_arguments){__VA_ARGS__})
+
 static void softmax(const th_softmax_task *task) {
-  th_launch(statistics(task->type), task->gradient != NULL ? "softmax_gradient" : "softmax",
-            task->rows, th_threads_sharing(task->length / 4), task);
+  if (task->gradient == NULL) {
+    RUN_IN_PARTS("softmax.cu", softmax, .lanes = task->rows, .length = task->length,
+                 .softmax = *task);
+  } else {
+    RUN_IN_PARTS("softmax.cu", softmax_gradient, .lanes = task->rows, .length = task->length,
+                 .softmax = *task);
+  }
 }
 
+/* It waits, and so is called only under CUDA_LAUNCH_BLOCKING=1. */
 static const int64_t *find_bad_label(const th_class_loss_task *task) {
-  TH_ROOM(found);
-  uint64_t position = 0;
-  const label_arguments with = {*task, th_room_take(&found, 1, sizeof position)};
-  th_launch(statistics(task->type), "find_bad_label", 1,
-            th_threads_sharing(task->batch * task->inner), &with);
-  th_gpu_read(&position, found.data, sizeof position);
-  return position == UINT64_MAX || th_is_failing() ? NULL : task->labels + position;
+  enum { CHUNK = 1024 };
+  int64_t labels[CHUNK];
+  const int64_t count = task->batch * task->inner;
+  for (int64_t i = 0; i < count; i++) {
+    if (i % CHUNK == 0) {
+      th_gpu_read(labels, task->labels + i, (size_t)th_smaller(CHUNK, count - i) * sizeof *labels);
+    }
+    const int64_t label = labels[i % CHUNK];
+    if (label != task->ignored && (label < 1 || label > task->classes)) {
+      return th_is_failing() ? NULL : task->labels + i;
+    }
+  }
+  return NULL;
 }
 
 static void class_loss(const th_class_loss_task *task) {
-  th_launch(statistics(task->type), "class_loss", 1, th_threads_sharing(task->batch * task->inner),
-            task);
+  RUN_IN_PARTS("class_loss.cu", class_loss, .lanes = 1, .length = task->batch * task->inner,
+               .loss = *task);
 }
 
 static void normalise(const th_normalise_task *task) {
-  th_launch(statistics(task->type), task->gradient != NULL ? "normalise_gradient" : "normalise",
-            task->channels, th_threads_sharing(task->inner), task);
+  const int64_t length = task->batch * task->inner;
+  if (task->gradient == NULL) {
+    RUN_IN_PARTS("normalise.cu", normalise, .lanes = task->channels, .length = length,
+                 .given = !task->measured, .norm = *task);
+  } else {
+    RUN_IN_PARTS("normalise.cu", normalise_gradient, .lanes = task->channels, .length = length,
+                 .norm = *task);
+  }
 }
 
 static th_status max_pool(const th_pool_task *task) {
@@ -50,77 +88,11 @@ static th_status resample(const th_resample_task *task) {
   return th_settle(TH_OK);
 }
 
-/* One group of some samples, as matrix products with their unfolded windows. */
-static th_status multiply_group(const unfold_arguments *with, int64_t group, bool adds) {
-  const th_convolution_task *task = &with->task;
-  const int64_t bytes = th_bytes(task->type);
-  const int64_t filter = task->inputs / task->groups * task->size;
-  const int64_t planes = task->outputs / task->groups;
-  const int64_t width = task->positions;
-  th_matrices weights = {
-      task->weight + group * planes * filter * bytes, task->batch, planes, filter, 0, filter, 1};
-  const th_matrices columns = {with->columns + group * filter * width * bytes,
-                               task->batch,
-                               filter,
-                               width,
-                               task->groups * filter * width,
-                               width,
-                               1};
-  const th_matrices outputs = {task->output + group * planes * width * bytes,
-                               task->batch,
-                               planes,
-                               width,
-                               task->outputs * width,
-                               width,
-                               1};
-  if (task->pass == TH_TO_WEIGHT) {
-    weights.count = 1;
-    return th_cuda_multiply(
-        &(th_product_task){task->type, adds, 1, weights, outputs, th_transposed(columns)});
-  }
-  return th_cuda_multiply(
-      task->pass == TH_TO_INPUT
-          ? &(th_product_task){task->type, 0, 1, columns, th_transposed(weights), outputs}
-          : &(th_product_task){task->type, 0, 1, outputs, weights, columns});
-}
-
-static th_status convolve_unfolded(const th_convolution_task *task) {
-  enum { MOST_ELEMENTS = 1 << 26 };
-  if (task->positions > INT32_MAX || task->inputs * task->size > INT32_MAX ||
-      task->outputs > INT32_MAX) {
-    return th_cuda_refuse("a convolution of planes or filters with 2^31 elements");
-  }
-  const int64_t bytes = th_bytes(task->type);
-  const int64_t each = task->inputs * task->size * task->positions;
-  const int64_t most = th_smaller(task->batch, MOST_ELEMENTS / each + 1);
-  TH_ROOM(columns);
-  unfold_arguments with = {*task, th_room_take(&columns, most * each, (size_t)bytes)};
-  if (task->pass == TH_TO_INPUT) {
-    th_gpu_zero(task->input, (size_t)(task->batch * task->inputs * task->extent * bytes));
-  }
-  for (int64_t done = 0; done < task->batch && !th_is_failing(); done += most) {
-    with.task.batch = th_smaller(most, task->batch - done);
-    with.task.input = task->input + done * task->inputs * task->extent * bytes;
-    with.task.output = task->output + done * task->outputs * task->positions * bytes;
-    th_launch_each(windows(task->type), "unfold",
-                   task->pass != TH_TO_INPUT ? with.task.batch * each : 0, &with);
-    for (int64_t group = 0; group < task->groups; group++) {
-      TH_TRY(multiply_group(&with, group, done > 0));
-    }
-    th_launch_each(windows(task->type), "unfold",
-                   task->pass == TH_TO_INPUT ? with.task.batch * each : 0, &with);
-  }
-  return TH_OK;
-}
-
-static th_status convolve(const th_convolution_task *task) {
-  TH_TRY(th_cuda_convolve_by_cudnn(task) ? TH_OK : convolve_unfolded(task));
-  if (task->bias != NULL) {
-    th_launch_each(windows(task->type), "add_bias", task->batch * task->outputs * task->positions,
-                   task);
-  }
-  return th_settle(TH_OK);
-}
-
-const th_layer_kernels th_cuda_layers = {softmax,  find_bad_label, class_loss, normalise,
-                                         max_pool, unpool,         resample,   convolve};
+const th_layer_kernels th_cuda_layers = {.softmax = softmax,
+                                         .find_bad_label = find_bad_label,
+                                         .class_loss = class_loss,
+                                         .normalise = normalise,
+                                         .max_pool = max_pool,
+                                         .unpool = unpool,
+                                         .resample = resample,
+                                         .convolve = th_cuda_convolve};

@@ -1,10 +1,11 @@
 #include "libraries.h"
 
 #include <dlfcn.h>
-#include <limits.h>
-#include <stdarg.h>
+#include <link.h>
 #include <stdio.h>
 #include <string.h>
+
+#include "search.h"
 
 struct th_driver th_driver;
 th_library th_driver_library = {.title = "the NVIDIA driver",
@@ -12,13 +13,18 @@ th_library th_driver_library = {.title = "the NVIDIA driver",
                                 .names = TH_FUNCTION_NAMES(TH_DRIVER_FUNCTIONS),
                                 .table = &th_driver};
 
-void th_cuda_fail(th_status status, const char *format, ...) {
-  char message[1024];
-  va_list arguments;
-  va_start(arguments, format);
-  (void)vsnprintf(message, sizeof message, format, arguments);
-  va_end(arguments);
-  th_defer_failure(status, message);
+int th_cuda_driver_version(void) {
+  int version = 0;
+  return th_driver.cuDriverGetVersion(&version) == CUDA_SUCCESS ? version : 0;
+}
+
+void th_cuda_refuse_toolkit(int version) {
+  const int driver = th_cuda_driver_version();
+  th_cuda_fail(
+      TH_UNSUPPORTED,
+      "the CUDA Toolkit is version %d.%d, but the NVIDIA driver supports only up to %d.%d: "
+      "update the driver, or install an older toolkit",
+      version / 1000, version % 1000 / 10, driver / 1000, driver % 1000 / 10);
 }
 
 bool th_driver_succeeded(CUresult result, const char *call) {
@@ -32,26 +38,28 @@ bool th_driver_succeeded(CUresult result, const char *call) {
   return result == CUDA_SUCCESS;
 }
 
-/* Where the system looks, and then in the toolkit that this was built with. */
-static void *open_any(const char *const *files) {
-  void *handle = NULL;
-  for (int place = 0; place < 2; place++) {
-    for (const char *const *file = files; handle == NULL && *file != NULL; file++) {
-      char path[PATH_MAX];
-      (void)snprintf(path, sizeof path, "%s%s", place == 0 ? "" : TH_TOOLKIT_LIBRARIES "/", *file);
-      handle = dlopen(path, RTLD_NOW | RTLD_NODELETE);
-    }
+static void load_companions(const th_library *library) {
+  const char *slash = strrchr(library->path, '/');
+  if (slash != NULL && library->companions != NULL) {
+    (void)th_open_beside(library->path, (size_t)(slash - library->path), library->companions);
   }
-  return handle;
 }
 
 static void load(th_library *library) {
-  void *handle = open_any(library->files);
-  if (handle == NULL) {
-    (void)snprintf(library->problem, sizeof library->problem, "%s is not installed: cannot load %s",
-                   library->title, library->files[0]);
+  const int first = library->follows_toolkit && th_cuda_driver_version() < 13000;
+  void *handle = th_open_library(library->files[first]);
+  if (handle == NULL && library->files[!first] != NULL) {
+    handle = th_open_library(library->files[!first]);
   }
-  for (size_t i = 0; handle != NULL && library->names[i] != NULL; i++) {
+  struct link_map *loaded = NULL;
+  if (handle == NULL || dlinfo(handle, RTLD_DI_LINKMAP, (void *)&loaded) != 0) {
+    (void)snprintf(library->problem, sizeof library->problem, "%s is not installed: cannot load %s",
+                   library->title, library->files[first]);
+    return;
+  }
+  library->path = loaded->l_name;
+  load_companions(library);
+  for (size_t i = 0; library->names[i] != NULL; i++) {
     void *address = dlsym(handle, library->names[i]);
     memcpy((char *)library->table + i * sizeof address, &address, sizeof address);
     if (address == NULL) {

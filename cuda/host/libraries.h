@@ -6,18 +6,17 @@
 #include <cuda.h>
 #include <pthread.h>
 
-#include "core/status.h"
-#include "th_cuda.h"
-
-__attribute__((cold, format(printf, 2, 3))) void th_cuda_fail(th_status status, const char *format,
-                                                              ...);
+#include "cards.h"
 
 typedef struct th_library {
   const char *title;
-  const char *files[4];     /* The first that loads is taken. NULL ends both lists. */
-  const char *const *names; /* Of the functions, in the order of the table. */
+  const char *files[2];     /* The names of its newer and its older version, or of the only one. */
+  bool follows_toolkit;     /* Whether those are for CUDA 13 and 12, so that the driver decides. */
+  const char *companions;   /* NULL, or a pattern of the files beside it that it loads by name. */
+  const char *const *names; /* Of the functions, in the order of the table, and then NULL. */
   void *table;
   bool tried;
+  const char *path; /* Where it was found. */
   char problem[256];
 } th_library;
 
@@ -32,7 +31,7 @@ typedef struct th_library {
   }
 
 bool th_library_is_there(th_library *library);
-/* The same, but it fails where that is false, or the call has failed already. */
+/* Fails if it is not there. It also gives false if the call has failed already. */
 bool th_library_is_ready(th_library *library);
 
 // clang-format off
@@ -41,7 +40,7 @@ bool th_library_is_ready(th_library *library);
   X(cuDeviceGetAttribute) X(cuDeviceGetName) X(cuDeviceCanAccessPeer) X(cuDevicePrimaryCtxRetain) \
   X(cuCtxSetCurrent) X(cuCtxSynchronize) X(cuCtxEnablePeerAccess) X(cuCtxDisablePeerAccess) \
   X(cuMemGetInfo) X(cuMemAlloc) X(cuMemAllocManaged) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) \
-  X(cuMemcpyAsync) X(cuMemcpyPeerAsync) X(cuMemsetD8Async) \
+  X(cuMemcpyAsync) X(cuMemcpyPeerAsync) X(cuMemsetD8Async) X(cuPointerGetAttributes) \
   X(cuStreamCreate) X(cuStreamSynchronize) X(cuStreamWaitEvent) \
   X(cuEventCreate) X(cuEventRecord) X(cuEventQuery) X(cuEventDestroy) \
   X(cuModuleLoadData) X(cuModuleGetFunction) X(cuLaunchKernel)
@@ -49,6 +48,9 @@ bool th_library_is_ready(th_library *library);
 
 extern struct th_driver { TH_DRIVER_FUNCTIONS(TH_FUNCTION_FIELD) } th_driver;
 extern th_library th_driver_library;
+
+/* Fails with a message that names this version of the toolkit, and the driver's. */
+void th_cuda_refuse_toolkit(int version);
 
 bool th_driver_succeeded(CUresult result, const char *call);
 /* Calls the driver, and gives whether that succeeded. */

@@ -1,4 +1,4 @@
-/* Selection by index and by mask, histograms and sorting. */
+/* Selection by index and by mask, and histograms. */
 #include "kernels.h"
 
 static void move_by_index(const char *name, const th_plan *plan, int64_t step) {
@@ -35,26 +35,10 @@ void th_cuda_histogram(const th_plan *plan, double low, double high) {
                  &with);
 }
 
-th_status th_cuda_sort(const th_plan *plan, const th_order_task *task) {
-  th_module *module = th_typed_module("order.cu", plan->type[2]);
-  const int64_t count = plan->count * plan->lane_size[2];
-  TH_ROOM(one);
-  TH_ROOM(other);
-  order_arguments with = {.length = plan->lane_size[2],
-                          .wanted = plan->lane_size[0],
-                          .skipped = task->skipped,
-                          .along = {plan->lane_step[0], plan->lane_step[1], plan->lane_step[2]},
-                          .entries = th_room_take(&one, count, sizeof(entry)),
-                          .merged = th_room_take(&other, count, sizeof(entry)),
-                          .descending = task->descending};
-  th_make_walk(&with.lanes, plan, 3, NULL);
-  th_launch_each(module, "make_keys", count, &with);
-  for (with.run = 1; with.run < with.length && !th_is_failing(); with.run *= 2) {
-    th_launch_each(module, "merge_runs", count, &with);
-    entry *merged = with.merged;
-    with.merged = with.entries;
-    with.entries = merged;
-  }
-  th_launch_each(module, task->mode ? "give_mode" : "give_ranks", plan->count * with.wanted, &with);
-  return th_settle(TH_OK);
+void th_cuda_screen(const th_plan *plan, const th_index_rule *rule) {
+  screen_arguments with = {.rule = {rule->low, rule->high, rule->spared, rule->whole, ""},
+                           .found = th_gpu_bad_index()};
+  (void)snprintf(with.rule.name, sizeof with.rule.name, "%s", rule->name);
+  th_make_walk(&with.elements, plan, 2, NULL);
+  th_launch_each(th_typed_module("move.cu", plan->type[1]), "screen", plan->count, &with);
 }

@@ -26,6 +26,7 @@ typedef struct step {
 /* All that the source depends on. The steps that are not used are no part of the key. */
 typedef struct program {
   int16_t operands, count;
+  int16_t adds; /* Whether the result is added atomically, and the first input taken as zero. */
   int8_t types[MAX_SLOTS];
   step steps[MAX_PROGRAM_STEPS];
 } program;
@@ -39,7 +40,7 @@ static void write_step(FILE *source, const program *own, int number) {
     return;
   }
   (void)fputs("{\n", source);
-  th_write_element_type(source, next->type);
+  th_write_element_type(source, next->type, true);
   for (int i = 1; i <= next->tensors; i++) {
     (void)fprintf(source, "TAKE(%c, %s, &V%d);\n", "abc"[i - 1],
                   th_type_constant(own->types[next->slots[i]]), next -> slots[i]);
@@ -64,19 +65,24 @@ static void write_program(FILE *source, const void *key) {
   }
   (void)fprintf(source, "#define OPERANDS %d\n#define EACH_OPERAND(X)", own->operands);
   for (int i = 0; i < own->operands; i++) {
-    (void)fprintf(source, " X(%d, %s, %d, %d)", i, th_c_type(own->types[i]), reads[i], writes[i]);
+    (void)fprintf(source, " X(%d, %s, %d, %d)", i, th_type_c_name(own->types[i]), reads[i],
+                  writes[i]);
   }
   (void)fputs("\ntypedef struct slots {\n", source);
   for (int i = 0; i < MAX_SLOTS; i++) {
     if (i < own->operands || reads[i] || writes[i]) {
-      (void)fprintf(source, "%s v%d;\n#define V%d v->v%d\n", th_c_type(own->types[i]), i, i, i);
+      (void)fprintf(source, "%s v%d;\n#define V%d v->v%d\n", th_type_c_name(own->types[i]), i, i,
+                    i);
     }
   }
   (void)fputs("} slots;\nTH_INLINE void evaluate(slots *v, const th_scalar *numbers) {\n", source);
   for (int number = 0; number < own->count; number++) {
     write_step(source, own, number);
   }
-  (void)fprintf(source, "}\n#define STEPS %d\n#include \"program.cu\"\n", own->count);
+  (void)fprintf(
+      source,
+      "}\n#define STEPS %d\n#define ADDS %d\n#define RESULT_TYPE %s\n#include \"program.cu\"\n",
+      own->count, own->adds, th_type_constant(own->types[0]));
 }
 
 static bool comes_in_packs(const th_plan *plan) {
@@ -92,6 +98,7 @@ static bool comes_in_packs(const th_plan *plan) {
 static void start(program *own, const th_plan *plan, int count) {
   own->operands = (int16_t)plan->operands;
   own->count = (int16_t)count;
+  own->adds = false;
   memset(own->types, 0, sizeof own->types);
   for (int i = 0; i < plan->operands; i++) {
     own->types[i] = (int8_t)plan->type[i];
@@ -102,7 +109,8 @@ static void run(const program *own, const th_plan *plan, program_arguments *with
   th_module *module = th_module_for(write_program, own,
                                     offsetof(program, steps) + (size_t)own->count * sizeof(step));
   th_make_walk(&with->elements, plan, plan->operands, NULL);
-  if (plan->visit == TH_ROW_MAJOR) {
+  const bool is_fill = own->count == 1 && own->steps[0].tensors == 0;
+  if (plan->visit == TH_ROW_MAJOR && !own->adds && !is_fill) {
     th_launch(module, "strided", 1, 1, with);
   } else if (comes_in_packs(plan)) {
     th_launch_each(module, "packed", (plan->count + PACK - 1) / PACK, with);
@@ -125,10 +133,21 @@ static void set_step(program *own, program_arguments *with, int64_t number, cons
   memcpy(&with->numbers[2 * number], task->numbers, sizeof task->numbers);
 }
 
+/* Into a result that overlaps itself, a formula that only adds to its first input needs no order.
+ */
+static bool only_adds(const th_plan *plan, const th_map_task *task) {
+  const int id = task->formula != NULL ? (int)task->formula->id : CONVERSION;
+  return plan->visit == TH_ROW_MAJOR && plan->count > MAX_THREADS &&
+         task->type == th_compute_type(plan->type[0]) &&
+         (id == TH_FORMULA_add || id == TH_FORMULA_subtract || id == TH_FORMULA_addcmul ||
+          id == TH_FORMULA_addcdiv);
+}
+
 void th_cuda_map(const th_plan *plan, const th_map_task *task) {
   program own;
   program_arguments with;
   start(&own, plan, 1);
+  own.adds = only_adds(plan, task);
   set_step(&own, &with, 0, task, (int[]){0, 1, 2, 3});
   run(&own, plan, &with);
 }

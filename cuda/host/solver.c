@@ -1,13 +1,15 @@
 /* Factorisations through cuSOLVER. What it lacks of LAPACK's is put together from its parts. */
 #include <cusolverDn.h>
 
+#include "handles.h"
 #include "kernels.h"
 
 // clang-format off
 #define BOTH(X, name) X(cusolverDnS##name) X(cusolverDnD##name)
 #define SIZED(X, name) BOTH(X, name) BOTH(X, name##_bufferSize)
 #define EACH_FUNCTION(X) \
-  X(cusolverDnCreate) X(cusolverDnSetStream) SIZED(X, getrf) BOTH(X, getrs) SIZED(X, potrf) \
+  X(cusolverDnCreate) X(cusolverDnDestroy) X(cusolverDnSetStream) \
+  SIZED(X, getrf) BOTH(X, getrs) SIZED(X, potrf) \
   BOTH(X, potrs) SIZED(X, potri) SIZED(X, syevd) SIZED(X, gesvd) SIZED(X, geqrf) SIZED(X, orgqr) \
   SIZED(X, ormqr)
 // clang-format on
@@ -15,8 +17,10 @@
 static struct { EACH_FUNCTION(TH_FUNCTION_FIELD) } solver;
 static th_library library = {.title = "cuSOLVER",
                              .files = {"libcusolver.so.12", "libcusolver.so.11"},
+                             .follows_toolkit = true,
                              .names = TH_FUNCTION_NAMES(EACH_FUNCTION),
                              .table = &solver};
+TH_HANDLE_KIND(handles, library, solver, cusolverDn);
 
 static bool succeeded(cusolverStatus_t status) {
   if (status != CUSOLVER_STATUS_SUCCESS) {
@@ -40,13 +44,7 @@ static void end_call(call *done) {
 }
 
 static call begin_call(const th_tensor *a) {
-  static _Thread_local cusolverDnHandle_t handles[TH_MAX_GPUS];
-  cusolverDnHandle_t *own = &handles[th_gpu_entered()->index];
-  CUstream stream = th_gpu_stream();
-  (void)(th_library_is_ready(&library) &&
-         (*own != NULL || succeeded(solver.cusolverDnCreate(own))) &&
-         succeeded(solver.cusolverDnSetStream(*own, stream)));
-  call made = {.type = a->type, .handle = *own};
+  call made = {.type = a->type, .handle = th_handle(&handles)};
   th_gpu_zero(th_room_take(&made.info, 1, sizeof(int)), sizeof(int));
   return made;
 }
@@ -115,6 +113,13 @@ static th_status gesv(th_tensor *a, th_tensor *b) {
   TH_TRY(RUN(TH_SINGULAR, getrf, ROWS(a), ROWS(a), MATRIX(a), own.work.data, pivots.data));
   return RUN(TH_UNEXPECTED_STATUS, getrs, CUBLAS_OP_N, ROWS(a), COLUMNS(b), MATRIX(a), pivots.data,
              MATRIX(b));
+}
+
+static th_status getrf(th_tensor *a, th_tensor *pivots) {
+  CALL(a);
+  PREPARE(getrf, ROWS(a), ROWS(a), MATRIX(a));
+  (void)SOLVER(getrf, ROWS(a), ROWS(a), MATRIX(a), own.work.data, DATA(pivots), own.info.data);
+  return th_settle(TH_OK);
 }
 
 static th_status inverse(th_tensor *a) {
@@ -233,5 +238,6 @@ static th_status pstrf(th_tensor *a, th_tensor *pivots, bool upper, double toler
   return th_cuda_refuse("the pivoted Cholesky factorisation");
 }
 
-const th_factorisations th_cuda_factorisations = {
-    gesv, gels, trtrs, inverse, symeig, eig, svd, potrf, potrs, potri, pstrf, geqrf, orgqr, ormqr};
+const th_factorisations th_cuda_factorisations = {gesv,  gels,  trtrs, inverse, symeig,
+                                                  eig,   svd,   potrf, potrs,   potri,
+                                                  pstrf, geqrf, orgqr, ormqr,   getrf};

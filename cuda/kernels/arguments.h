@@ -3,6 +3,7 @@
 #define TH_CUDA_ARGUMENTS_H
 
 #include "core/layers.h"
+#include "philox.h"
 
 enum {
   MAX_THREADS = 256, /* In a block. Their number is a power of two. */
@@ -11,6 +12,7 @@ enum {
   WALK_RANK = 24,
   WALK_STEPS = 96,
   MAX_PROGRAM_STEPS = 128,
+  TILE = 1024, /* The entries that a block sorts in its shared memory. */
 };
 
 /* A plan that fits a kernel's 4 KB of arguments. Dimension d of operand i moves by
@@ -56,6 +58,27 @@ typedef struct move_arguments {
   const int64_t *ranks; /* For each element, the marks up to and with its own. */
 } move_arguments;
 
+/* A th_index_rule that holds its own name. */
+typedef struct index_rule {
+  double low, high, spared;
+  bool whole;
+  char name[95];
+} index_rule;
+
+/* The first thread to meet a bad index claims this, and fills it in. */
+typedef struct bad_index {
+  uint32_t claimed;
+  int64_t position;
+  double value;
+  index_rule rule;
+} bad_index;
+
+typedef struct screen_arguments {
+  walk elements;
+  index_rule rule;
+  bad_index *found;
+} screen_arguments;
+
 typedef struct sequence_arguments {
   walk elements;
   double first, span, parts;
@@ -63,9 +86,7 @@ typedef struct sequence_arguments {
 
 typedef struct draw_arguments {
   walk elements;
-  uint64_t seed, call;
-  double a, b;
-  int distribution;
+  th_philox_task task;
 } draw_arguments;
 
 typedef struct histogram_arguments {
@@ -79,20 +100,19 @@ typedef struct entry {
   int64_t position;
 } entry;
 
+/* Each lane has `length` entries, in sorted runs of `run`. Only the first `kept` ranks matter. */
 typedef struct order_arguments {
   walk lanes;
-  int64_t length, wanted, skipped;
+  int64_t source_length, length, run, kept, skipped;
   int64_t along[3];
   entry *entries, *merged;
-  int64_t run; /* The length of the runs that are sorted so far. */
   bool descending;
 } order_arguments;
 
-typedef struct sample_arguments {
-  int64_t *indices;
-  const double *running, *uniforms;
-  int64_t rows, categories, samples;
-} sample_arguments;
+/* How many entries are left once the runs are merged in pairs, and each is cut to `kept`. */
+static inline int64_t merged_length(int64_t length, int64_t run, int64_t kept) {
+  return length / (2 * run) * th_smaller(2 * run, kept) + th_smaller(length % (2 * run), kept);
+}
 
 typedef struct product_arguments {
   int64_t *c;
@@ -102,10 +122,21 @@ typedef struct product_arguments {
   int64_t beta, alpha;
 } product_arguments;
 
-typedef struct label_arguments {
-  th_class_loss_task task;
-  uint64_t *first_bad;
-} label_arguments;
+typedef struct pair {
+  double first, second;
+} pair;
+
+/* A lane is a row, a channel or all the labels. It is cut into parts, and a block takes each. */
+typedef struct statistics_arguments {
+  int64_t lanes, length, parts, part_length;
+  pair *partials; /* For each part of each lane, if a lane has several. */
+  bool given;     /* Whether there is nothing to measure. */
+  union {
+    th_softmax_task softmax;
+    th_class_loss_task loss;
+    th_normalise_task norm;
+  };
+} statistics_arguments;
 
 /* `columns` is samples x inputs x window elements x positions. */
 typedef struct unfold_arguments {

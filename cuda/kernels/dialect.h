@@ -20,7 +20,36 @@
   atomicCAS((unsigned long long *)(at), (unsigned long long)(expected), (unsigned long long)(value))
 #define add_64(at, value) atomicAdd((unsigned long long *)(at), (unsigned long long)(value))
 #define add_float(at, value) atomicAdd((float *)(at), value)
+#define raise_64(at, value) atomicMax((unsigned long long *)(at), (unsigned long long)(value))
+
+/* NVRTC has no switch that makes signed overflow wrap, so formulas compute on this in place of an
+ * integer. */
+template <typename T>
+struct wrapping {
+  T value;
+  wrapping() = default;
+  template <typename U>
+  wrapping(U other) : value((T)other) {}
+  template <typename U>
+  explicit operator U() const {
+    return (U)value;
+  }
+#define ARITHMETIC(op)                                                 \
+  friend wrapping operator op(wrapping a, wrapping b) {                \
+    return (unsigned long long)a.value op(unsigned long long) b.value; \
+  }
+#define COMPARISON(op) \
+  friend bool operator op(wrapping a, wrapping b) { return a.value op b.value; }
+  // clang-format off
+  ARITHMETIC(+) ARITHMETIC(-) ARITHMETIC(*) ARITHMETIC(&) ARITHMETIC(|) ARITHMETIC(^)
+  COMPARISON(<) COMPARISON(<=) COMPARISON(>) COMPARISON(>=) COMPARISON(==) COMPARISON(!=)
+  friend wrapping operator-(wrapping a) { return 0 - a; }
+  // clang-format on
+};
+#define WRAPPING(type) wrapping<type>
 #endif
+
+#define PLAIN(type) type
 
 #include "arguments.h"
 #include "core/scalar.h"

@@ -1,7 +1,8 @@
 /* Element-wise steps: a copy, a formula or a fused function.
  *
  * The host writes `slots`, with a field for each operand, `evaluate`, STEPS, OPERANDS and
- * EACH_OPERAND(X), which is X(number, type, whether it is read, whether it is written) for each. */
+ * EACH_OPERAND(X), which is X(number, type, whether it is read, whether it is written) for each.
+ * With ADDS, several positions share an element of the result, which is also operand 1. */
 
 PROGRAM_ARGUMENTS(STEPS);
 
@@ -19,8 +20,14 @@ TH_INLINE void take_one(const program_arguments *with, int64_t position) {
   slots v;
   locate(at, &with->elements, OPERANDS, position);
   EACH_OPERAND(READ)
+#if ADDS
+  v.v1 = 0;
+  evaluate(&v, with->numbers);
+  add_atomically(RESULT_TYPE, at[0], &v.v0);
+#else
   evaluate(&v, with->numbers);
   EACH_OPERAND(WRITE)
+#endif
 }
 
 KERNEL(strided, program_arguments) {

@@ -105,10 +105,3 @@ KERNEL(unfold, unfold_arguments) {
     }
   }
 }
-
-KERNEL(add_bias, th_convolution_task) {
-  EACH(i, with.batch * with.outputs * with.positions) {
-    ((th_element *)with.output)[i] +=
-        ((const th_element *)with.bias)[i / with.positions % with.outputs];
-  }
-}

@@ -3,6 +3,7 @@
 local torch = require('torch')
 require('cutorch')
 local classes = require('torch.binding.classes')
+local kinds = require('torch.binding.kinds')
 local types = require('torch.binding.types')
 
 local gpuTypes = types.named('torch.CudaTensor').kin
@@ -51,6 +52,7 @@ end
 for _, element in ipairs(gpuTypes) do
   for kind, class in pairs({ Tensor = element.tensorClass, Storage = element.storageClass }) do
     local name = element.base .. kind
+    assert(kinds[name]) -- Signatures look a class up by its name once, and must find the CPU's.
     class.__typename, classes.names[class] = 'torch.' .. name, 'torch.' .. name
     classes.byName['torch.' .. name] = class
     -- Sizes and the bytes of files are always the CPU's.

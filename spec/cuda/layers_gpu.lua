@@ -52,7 +52,7 @@ describe('after :cuda()', function()
   end)
 
   for number, row in ipairs(catalogue) do
-    it(("%s (row %d) gives the CPU's results"):format(row[1], number), function()
+    it(("%s (row %d) gives the CPU's results #catalogue"):format(row[1], number), function()
       for i = 3, #row do
         local layer, input = catalogue.build(row), catalogue.sample(row[i], row.positive)
         local moved = layer:clone():cuda()
@@ -91,6 +91,53 @@ describe('after :cuda()', function()
       scores:cuda(),
       labels
     )
+  end)
+
+  it('a bad label or index is an error that names the layer, by the next wait', function()
+    local table, labels = nn.LookupTable(3, 2):cuda(), torch.CudaTensor({ 3, 1e9, 2 })
+    local scores, weight = torch.randn(3, 3):cuda(), table.weight:clone()
+    for text, work in pairs({
+      ['nn.LookupTable: input: expected values from 1 to 3, got 1000000000'] = function()
+        table:backward(labels, table:forward(labels))
+      end,
+      ['nn.CrossEntropyCriterion: target: expected labels from 1 to 3, got 1000000000'] = function()
+        nn.CrossEntropyCriterion():cuda():forward(scores, labels)
+      end,
+      ['nn.ClassNLLCriterion: target: expected labels from 1 to 3'] = function()
+        nn.ClassNLLCriterion():cuda():backward(scores, labels)
+      end,
+      ['got 1.5 at position 2'] = function()
+        nn.MultiMarginCriterion():cuda():forward(scores, torch.CudaTensor({ 1, 1.5, 2 }))
+      end,
+      ['indices: expected values from 1 to 3, got 1000000000'] = function()
+        weight:clone():indexFill(1, labels, 0)
+      end,
+    }) do
+      assert.raises(text, function()
+        work()
+        return weight[1][1]
+      end)
+      assert.is_true(weight:equal(table.weight))
+    end
+  end)
+
+  it('long rows, channels and lists of labels are shared among blocks', function()
+    local masked = torch.randn(2, 4500)
+    masked[{ 1, { 1, 3000 } }] = -math.huge
+    local classes = torch.LongTensor(2, 50, 50):random(3)
+    for _, row in ipairs({
+      { nn.SoftMax(), masked, torch.randn(2, 4500) },
+      { nn.LogSoftMax(), torch.randn(1, 4500), torch.randn(1, 4500) },
+      {
+        nn.SpatialBatchNormalization(2),
+        torch.randn(5, 2, 30, 30):add(50),
+        torch.randn(5, 2, 30, 30),
+      },
+      { nn.SpatialClassNLLCriterion(torch.rand(3)), torch.randn(2, 3, 50, 50), classes },
+    }) do
+      local moved = row[1]:clone():cudaDouble()
+      assertAlike(pass(unpack(row)), pass(moved, row[2]:to('cuda'), row[3]:to('cuda')))
+    end
   end)
 
   it('dropout keeps its share', function()
@@ -156,6 +203,23 @@ describe('cudnn', function()
     assert.raises('groups: expected a divisor', cudnn.SpatialConvolution, 4, 6, 3, 3, 1, 1, 0, 0, 4)
   end)
 
+  it('convolves 16-bit types with and without the library', function()
+    finally(function()
+      cudnn.enable(true)
+    end)
+    local layer, input = nn.SpatialConvolution(2, 3, 3, 3), torch.randn(2, 2, 5, 5)
+    local gradient = layer:forward(input):clone():normal()
+    local expected = pass(layer, input, gradient)
+    for conversion, wanted in pairs({ cudaHalf = true, cudaBFloat16 = false }) do
+      cudnn.enable(wanted)
+      local moved = layer[conversion](layer:clone())
+      local actual = pass(moved, input[conversion](input), gradient[conversion](gradient))
+      for i = 1, #expected do
+        assert.close(expected[i], actual[i], wanted and 0.01 or 0.08)
+      end
+    end
+  end)
+
   it('converts classes both ways, and saves them under their names', function()
     local net, input = classifier(nn):cuda(), torch.randn(2, 2, 4, 4):cuda()
     local expected = flat(net:forward(input))
@@ -194,6 +258,8 @@ describe('on several GPUs', function()
     assertAlike(trained[1], trained[2])
     local input = torch.randn(4, 2, 4, 4):cuda()
     assertAlike(flat(plain:forward(input)), flat(parallel:clone():forward(input)))
+    local pinned = cutorch.createCudaHostTensor(input:size()):copy(input)
+    assertAlike(flat(plain:forward(input)), flat(parallel:forward(pinned)))
     assert.raises('devices: expected numbers from 1 to', parallel.add, parallel, plain, 99)
 
     system.inFolder(function(folder)
@@ -204,6 +270,20 @@ describe('on several GPUs', function()
       assert.equal('torch.FloatTensor', class)
       assert.close(plain:forward(input):sum(), tonumber(sum), 1e-4)
     end)
+  end)
+
+  it('nn.DataParallelTable follows a layer that is frozen between steps', function()
+    local plain = nn.Sequential():add(nn.Linear(3, 3)):add(nn.Linear(3, 2)):cuda()
+    local parallel = nn.DataParallelTable(1):add(plain:clone(), { 1, last })
+    local input, gradient = torch.randn(4, 3):cuda(), torch.randn(4, 2):cuda()
+    for net, first in pairs({ [plain] = plain:get(1), [parallel] = parallel:get(1):get(1) }) do
+      for _, change in ipairs({ 'freeze', 'unfreeze', 'freeze' }) do
+        torch.scope(pass, net, input, gradient)
+        net:updateParameters(0.1)
+        first[change](first)
+      end
+    end
+    assertAlike(pass(plain, input, gradient), pass(parallel, input, gradient))
   end)
 
   it('nn.GPU runs its module where it is told', function()

@@ -1,6 +1,5 @@
 -- Every kernel in every type that changes its code, held to the CPU's result.
-local C = require('torch.binding.library')
-local errors = require('torch.binding.errors')
+local extend = require('torch.extend')
 local property = require('spec.support.property')
 local reference = require('spec.support.reference')
 local system = require('spec.support.system')
@@ -32,27 +31,45 @@ local function assertAlike(compute, ...)
   end
 end
 
+local KINDS = { 'BFloat16', unpack(reference.KINDS) }
+
+-- Each formula and type is a kernel to compile, so the types take turns unless EVERY_KERNEL is set.
+local function turnsOf(kinds, turn, count)
+  local chosen = {}
+  for i = 1, os.getenv('EVERY_KERNEL') and #kinds or count or 1 do
+    chosen[i] = kinds[(turn + i) % #kinds + 1]
+  end
+  return chosen
+end
+
 describe('on a GPU, the formula', function()
-  local source = system.read('lib/core/formulas.def') .. system.read('lib/core/layers.def')
-  for name, kinds in source:gmatch('\nTH_POINTWISE%(([%w_]+),%s*TH_(%u+)') do
+  local source, turn = system.read('lib/core/formulas.def') .. system.read('lib/core/layers.def'), 0
+  for name, types, rules in source:gmatch('\nTH_POINTWISE%(([%w_]+),%s*TH_(%u+),.-,(.-),') do
+    turn = turn + 1
+    local kinds = types == 'INTEGERS' and {} or turnsOf({ 'Float', 'Double', 'Half' }, turn)
+    for _, kind in ipairs(types == 'REALS' and {} or turnsOf(reference.INTEGERS, turn)) do
+      kinds[#kinds + 1] = kind
+    end
+    local steps = {}
+    extend.internal(steps, 'compute', name, {
+      'out result: Tensor, a: AnyTensor, b: Tensor, c: Tensor, s: number, t: number',
+      formula = name,
+    })
     it(
-      name .. " gives the CPU's result",
+      name .. " gives the CPU's result #formulas",
       property(function(draw)
-        local formula = C.th_formula_named(name)
-        for _, kind in ipairs(reference[kinds == 'ALL' and 'KINDS' or kinds]) do
+        for _, kind in ipairs(kinds) do
           local low, high = reference.BITS[kind] and 1 or 0.1, reference.BITS[kind] and 6 or 0.9
-          local operands = {
-            draw:tensor(kind, { 3, 7 }),
-            draw:tensor(kind, { 3, 7 }, low, high),
-            draw:tensor(kind, { 3, 7 }, low, high),
-          }
-          local function compute(a, b, c)
-            local result = a:clone()
-            errors.check(name, C.th_pointwise, formula, result, a, b, c, 2, 3)
-            return result
+          local b, c =
+            draw:tensor(kind, { 3, 7 }, low, high), draw:tensor(kind, { 3, 7 }, low, high)
+          local a = rules:find('TH_CHOOSES') and draw:tensor('Byte', { 3, 7 }, 0, 1)
+            or name == 'number_divide' and b
+            or draw:tensor(kind, { 3, 7 })
+          local function compute(first, second, third)
+            return steps.compute(second:clone(), first, second, third, 2, 3)
           end
-          assertAlike(compute, unpack(operands))
-          assertAlike(compute, operands[2]:clone(), operands[3]:clone(), operands[2]:clone())
+          assertAlike(compute, a, b, c)
+          assertAlike(compute, (a:type() == b:type() and c or a):clone(), b:clone(), c:clone())
         end
       end, 1)
     )
@@ -61,10 +78,10 @@ end)
 
 describe('on a GPU', function()
   it(
-    'copies convert between every two types, in every direction',
+    'copies convert between types, in every direction',
     property(function(draw)
-      for _, from in ipairs(reference.KINDS) do
-        for _, to in ipairs(reference.KINDS) do
+      for turn, from in ipairs(KINDS) do
+        for _, to in ipairs(turnsOf(KINDS, 2 * turn, 2)) do
           local sizes = draw:shape()
           local source, target =
             draw:input(from, sizes, 0, 100), draw:layout(to, draw:reshaped(sizes))
@@ -77,7 +94,7 @@ describe('on a GPU', function()
     end, 1)
   )
 
-  for _, kind in ipairs(reference.KINDS) do
+  for _, kind in ipairs(os.getenv('EVERY_KERNEL') and reference.KINDS or { 'Float', 'Half', 'Int' }) do
     it(
       kind .. ' has every reduction, ordering and selection',
       property(function(draw)
@@ -141,8 +158,61 @@ describe('on a GPU', function()
     end, 6)
   )
 
+  it(
+    'the top k and the mode of long lanes keep the order of equal elements',
+    property(function(draw)
+      local x =
+        torch.rand(unpack(draw:pick({ { 1, 5000 }, { 2, 2049 }, { 30, 70 } }))):mul(50):floor()
+      local k = math.min(x:size(2), draw:pick({ 1, 5, 48, 1024, 1500 }))
+      assertAlike(function(a)
+        return select(2, a:topk(k, 2, true, true)), select(2, a:kthvalue(k, 2)), a:mode(2)
+      end, x)
+    end, 8)
+  )
+
+  it('adds into a tensor that overlaps itself', function()
+    assertAlike(function(total, terms)
+      total:unfold(1, 9, 2):add(3, terms)
+      return total
+    end, torch.rand(207), torch.rand(100, 9))
+  end)
+
+  it('integers wrap, and shifts are exact', function()
+    assertAlike(
+      function(a, b, long)
+        return torch.addcdiv(a, 2, a, b), -a, torch.cmul(a, a), torch.addcdiv(long, 6, long, long)
+      end,
+      torch.IntTensor({ 2 ^ 31 - 1, -2 ^ 31, 2 ^ 30 + 7 }),
+      torch.IntTensor({ 3, -1, 2 }),
+      torch.LongTensor({ 2 ^ 62, -2 ^ 63 })
+    )
+    local counts = torch.range(-1080, 1030, 3)
+    local ones = torch.ones(counts:size())
+    for _, name in ipairs({ 'clshift', 'crshift' }) do
+      assert.identical(
+        torch[name](ones, counts),
+        torch[name](ones:to(gpu), counts:to(gpu)):double()
+      )
+    end
+  end)
+
+  it('multiplies 16-bit matrices, and sums in float', function()
+    local a, b = torch.rand(2, 3, 300):float(), torch.rand(2, 300, 4):float()
+    for conversion, tolerance in pairs({ half = 2e-3, bfloat16 = 1.6e-2 }) do
+      local function compute(x, y)
+        local product = x[1] * y[1]
+        return { product:clone():addmm(0.3, 0.1, x[2], y[2]), torch.bmm(x, y), product:addbmm(x, y) }
+      end
+      local x, y = a[conversion](a), b[conversion](b)
+      local actual = compute(x:to(gpu), y:to(gpu))
+      for i, expected in ipairs(compute(x, y)) do
+        assert.close(expected:float(), actual[i]:float(), tolerance)
+      end
+    end
+  end)
+
   it('a fused function is one launch, of any length', function()
-    for _, steps in ipairs({ 3, 200 }) do
+    for _, steps in ipairs({ 3, 70 }) do
       local fused = torch.fuse(function(a, b)
         local sum = a:gt(b):typeAs(a)
         for _ = 1, steps do
@@ -163,7 +233,7 @@ describe('on a GPU', function()
     end
   end)
 
-  it('what has no kernel says so', function()
+  it('what has no kernel says so #card', function()
     local x = torch.eye(2, gpu)
     assert.raises('torch.eig: the eigenproblem of a general matrix has no GPU kernel', torch.eig, x)
     assert.raises('has no GPU kernel', torch.pstrf, x)

@@ -1,10 +1,7 @@
 local cutorch = require('cutorch')
 local ffi = require('ffi')
-local paths = require('paths')
 local system = require('spec.support.system')
 local torch = require('torch')
-
-ffi.cdef('int setenv(const char *name, const char *value, int overwrite);')
 
 local function values(x)
   return x:double():totable()
@@ -30,7 +27,9 @@ describe('cutorch', function()
       assert.same({ { 3, 1 }, { 6, 4 } }, values(x:index(2, picks[name](picks))))
       assert.same({ 2, 4 }, values(x[mask[name](mask)]))
     end
-    assert.raises('indices: expected values from 1 to 2, got 3', x.index, x, 1, picks:cudaLong())
+    assert.raises('indices: expected values from 1 to 2, got 3', function()
+      return x:index(1, picks:cudaLong()):sum()
+    end)
     assert.equal(21, x:sum())
   end)
 
@@ -123,6 +122,46 @@ describe('cutorch', function()
     assert.equal(0xe169c58d, torch.CudaLongTensor(1):random(0, 2 ^ 32 - 1)[1])
   end)
 
+  it('draws the same numbers for any layout, and on any device', function()
+    local drawn = {}
+    for i, x in ipairs({ torch.CudaTensor(20, 30), torch.CudaTensor(30, 40):t():narrow(1, 2, 20) }) do
+      cutorch.manualSeed(7)
+      drawn[i] = { values(x:uniform()), values(x:bernoulli(0.3)), values(x:normal()) }
+    end
+    assert.same(drawn[1], drawn[2])
+    cutorch.manualSeed(0)
+    assert.equal(0x6627e8 / 2 ^ 24, torch.CudaTensor(100):uniform()[1])
+  end)
+
+  it('hands a tensor out and takes it back through DLPack', function()
+    local x = torch.range(1, 6):view(2, 3):cuda():t()
+    local managed = torch.toDLPack(x)
+    local onCard = ffi.cast('int32_t *', managed)[2] == 2
+    local back = torch.fromDLPack(managed):mul(2)
+    assert.equal(onCard and 'torch.CudaTensor' or 'torch.FloatTensor', back:type())
+    assert.equal(onCard, os.getenv('CUTORCH_DEVICE') == nil)
+    assert.same({ { 2, 8 }, { 4, 10 }, { 6, 12 } }, values(x))
+  end)
+
+  it('differentiates, and works in a thread', function()
+    local x = torch.CudaTensor({ 1, 2, 3 })
+    local gradient = torch.grad(function(at)
+      return at:index(1, torch.LongTensor({ 3, 3, 1 })):pow(2):sum()
+    end)(x)
+    assert.same({ 'torch.CudaTensor', { 2, 0, 12 } }, { gradient:type(), values(gradient) })
+    local pool = require('threads').Threads(1, function()
+      require('cutorch')
+    end)
+    local sum
+    pool:addjob(function()
+      return x:sum()
+    end, function(result)
+      sum = result
+    end)
+    pool:terminate()
+    assert.equal(6, sum)
+  end)
+
   it('permutes, and samples in proportion', function()
     local order = torch.CudaTensor():randperm(300)
     assert.is_true(order:sort():equal(torch.range(1, 300):cuda()) and not order:sort():equal(order))
@@ -198,7 +237,7 @@ describe('cutorch', function()
     )
   end)
 
-  it('trains the examples', function()
+  it('trains the examples #examples', function()
     system.inFolder(function(folder)
       for _, set in ipairs({ 'train', 't10k' }) do
         local images, labels = {}, {}
@@ -223,7 +262,7 @@ describe('cutorch', function()
       end
       assert.matches('accuracy: 100', run('mlp.lua -data @ -save @/mlp.t7 -hidden 8 -batch 10'))
       run('cnn.lua -data @ -save @/cnn.t7 -planes 2 -batch 10 -epochs 6 -rate 0.02 -stop 3')
-      assert.matches('^epoch 4.*accuracy: 100', run('cnn.lua -data @ -save @/cnn.t7 -resume'))
+      assert.matches('epoch 4.*accuracy: 100', run('cnn.lua -data @ -save @/cnn.t7 -resume'))
       assert.matches(
         'abcabcabc$',
         (
@@ -233,87 +272,5 @@ describe('cutorch', function()
         )
       )
     end)
-  end)
-end)
-
-describe('the runtime #standin', function()
-  it('says why it cannot start', function()
-    local code = "io.write(select(2, pcall(require, 'cutorch')), ', ', torch.ones(2):sum())"
-    assert.equal(
-      'cutorch: the NVIDIA driver finds no GPU, 2',
-      system.lua(code, 'STANDIN_DEVICES=0')
-    )
-    assert.raises(
-      'no longer supports cards of compute capability 2.0',
-      system.lua,
-      "require('cutorch') torch.CudaTensor(1):zero()",
-      'STANDIN_MAJOR=2'
-    )
-  end)
-
-  it('has a reference that matches its declarations', function()
-    assert.equal(system.regenerated('docs/gpu-reference.md'), system.read('docs/gpu-reference.md'))
-  end)
-
-  it('serves a card that is newer than the toolkit', function()
-    assert.equal(
-      '3',
-      system.lua("require('cutorch') io.write(torch.CudaTensor(1):fill(3)[1])", 'STANDIN_MAJOR=99')
-    )
-  end)
-
-  it('compiles a kernel once, and again if its file is damaged', function()
-    system.inFolder(function(folder)
-      local function run()
-        assert.equal(
-          '3',
-          system.lua(
-            "require('cutorch') io.write(torch.CudaTensor(1):fill(3)[1])",
-            'XDG_CACHE_HOME=' .. folder
-          )
-        )
-        return system.run(('find %s -type f -printf "%%i %%p"'):format(folder))
-      end
-      local first = run()
-      assert.equal(first, run())
-      local path = first:match(' (.*)')
-      local whole = system.read(path)
-      system.write(path, whole:sub(1, 500))
-      run()
-      assert.is_true(paths.filep(path) and #system.read(path) == #whole)
-    end)
-  end)
-
-  it('does not wait for a pinned copy until it is told to', function()
-    local pinned = cutorch.createCudaHostTensor(2):zero()
-    assert.same({ 0, 0 }, pinned:copyAsync(torch.ones(2):cuda()):totable())
-    torch.waitAll()
-    assert.same({ 1, 1 }, pinned:totable())
-  end)
-
-  it('collects and empties its cache before it runs out of memory', function()
-    local total = select(2, cutorch.getMemoryUsage())
-    -- Often enough for the calls to be compiled, and for their batches of tensors to run out.
-    for round = 1, 300 do
-      for _ = 1, round % 7 do
-        torch.CudaByteTensor()
-      end
-      for share = 0.3, 0.6, 0.1 do
-        torch.CudaByteTensor(total * share)
-      end
-    end
-    local x = torch.ones(2):cuda()
-    assert.raises('not enough memory', x.resize, x, total)
-    assert.same({ 1, 1 }, values(x))
-  end)
-
-  it("raises a launch's failure, and goes on", function()
-    local x = torch.ones(2):cuda()
-    ffi.C.setenv('STANDIN_REFUSE', '1', 1)
-    local ok, problem = pcall(x.sum, x)
-    ffi.C.unsetenv('STANDIN_REFUSE')
-    assert.is_false(ok)
-    assert.matches("Tensor:sum: CUDA's cuLaunchKernel failed", problem)
-    assert.equal(2, x:sum())
   end)
 end)

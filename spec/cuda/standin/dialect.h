@@ -30,6 +30,7 @@ static standin_place here;
 #define COOPERATIVE(name, type) DEFINE_KERNEL(name, type, 1)
 #define SHARED static
 #define BARRIER() here.barrier()
+#define WRAPPING(type) type /* The compiler is told to wrap. */
 #define UNROLLED
 #define ROLLED
 #define THREAD here.thread
@@ -42,6 +43,7 @@ static standin_place here;
 #define swap_if_32(at, expected, value) SWAP_IF(uint32_t, at, expected, value)
 #define swap_if_64(at, expected, value) SWAP_IF(uint64_t, at, expected, value)
 #define add_64(at, value) (*(int64_t *)(at) += (value))
+#define raise_64(at, value) (*(at) = *(at) > (value) ? *(at) : (value))
 #define add_float(at, value) (*(float *)(at) += (value))
 #endif
 

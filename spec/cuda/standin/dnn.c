@@ -3,19 +3,25 @@
 
 #include "standin.h"
 
-enum { MAX_AXES = 3, WORK_BYTES = 1000, REPEATABLE = 1 };
+enum { MAX_AXES = 3, WORK_BYTES = 1000, QUICKEST = 0, REPEATABLE = 1 };
 
 /* A descriptor of any kind. */
 typedef struct shape {
   int rank, groups;
-  size_t bytes;
+  th_type type;
+  cudnnMathType_t arithmetic;
   int size[2 + MAX_AXES], padding[MAX_AXES], step[MAX_AXES], dilation[MAX_AXES];
 } shape;
 
 size_t cudnnGetVersion(void) { return CUDNN_VERSION; }
 
 cudnnStatus_t cudnnCreate(cudnnHandle_t *handle) {
-  return *handle = standin_new_handle(), CUDNN_STATUS_SUCCESS;
+  *handle = standin_setting("STANDIN_BROKEN_CUDNN", 0) ? NULL : standin_new_handle("cuDNN");
+  return *handle != NULL ? CUDNN_STATUS_SUCCESS : CUDNN_STATUS_INTERNAL_ERROR;
+}
+
+cudnnStatus_t cudnnDestroy(cudnnHandle_t handle) {
+  return standin_free_handle(handle, "cuDNN"), CUDNN_STATUS_SUCCESS;
 }
 
 cudnnStatus_t cudnnSetStream(cudnnHandle_t handle, cudaStream_t stream) {
@@ -36,10 +42,12 @@ DESCRIPTOR(Filter)
 DESCRIPTOR(Convolution)
 
 static cudnnStatus_t set_sizes(shape *own, cudnnDataType_t type, int rank, const int *sizes) {
-  REQUIRE(rank >= 4 && rank <= 2 + MAX_AXES &&
-          (type == CUDNN_DATA_FLOAT || type == CUDNN_DATA_DOUBLE));
+  REQUIRE(rank >= 4 && rank <= 2 + MAX_AXES);
   own->rank = rank;
-  own->bytes = type == CUDNN_DATA_FLOAT ? sizeof(float) : sizeof(double);
+  own->type = type == CUDNN_DATA_DOUBLE  ? TH_DOUBLE
+              : type == CUDNN_DATA_FLOAT ? TH_FLOAT
+              : type == CUDNN_DATA_HALF  ? TH_HALF
+                                         : TH_BFLOAT16;
   memcpy(own->size, sizes, (size_t)rank * sizeof *sizes);
   return CUDNN_STATUS_SUCCESS;
 }
@@ -80,7 +88,7 @@ cudnnStatus_t cudnnSetConvolutionGroupCount(cudnnConvolutionDescriptor_t own, in
 }
 
 cudnnStatus_t cudnnSetConvolutionMathType(cudnnConvolutionDescriptor_t own, cudnnMathType_t type) {
-  return own != NULL && type == CUDNN_FMA_MATH ? CUDNN_STATUS_SUCCESS : CUDNN_STATUS_BAD_PARAM;
+  return ((shape *)own)->arithmetic = type, CUDNN_STATUS_SUCCESS;
 }
 
 enum { INPUT, WEIGHT, OUTPUT, ARRAYS };
@@ -121,22 +129,26 @@ static int64_t meeting(const problem *p, int64_t output, int64_t weight) {
 
 static void convolve(void *arguments) {
   const problem *p = arguments;
-  const size_t bytes = p->shapes[INPUT].bytes;
+  const th_type type = p->shapes[INPUT].type;
   const shape *y = &p->shapes[OUTPUT];
   const int64_t filter = count_from(&p->shapes[WEIGHT], 1);
   const int one = (p->written + 1) % ARRAYS;
   const int other = (p->written + 2) % ARRAYS;
-  memset(p->data[p->written], 0, (size_t)count_from(&p->shapes[p->written], 0) * bytes);
+  const int64_t count = count_from(&p->shapes[p->written], 0);
+  double *sums = calloc((size_t)count, sizeof *sums);
+  REQUIRE(sums != NULL);
   for (int64_t i = 0; i < count_from(y, 0) * filter; i++) {
     const int64_t weight = i / filter / count_from(y, 2) % y->size[1] * filter + i % filter;
     const int64_t at[ARRAYS] = {meeting(p, i / filter, weight), weight, i / filter};
     if (at[INPUT] >= 0) {
-      const double term =
-          standin_get(p->data[one], bytes, at[one]) * standin_get(p->data[other], bytes, at[other]);
-      standin_put(p->data[p->written], bytes, at[p->written],
-                  standin_get(p->data[p->written], bytes, at[p->written]) + term);
+      sums[at[p->written]] +=
+          standin_get(p->data[one], type, at[one]) * standin_get(p->data[other], type, at[other]);
     }
   }
+  for (int64_t i = 0; i < count; i++) {
+    standin_put(p->data[p->written], type, i, sums[i]);
+  }
+  free(sums);
 }
 
 static cudnnStatus_t queue(cudnnHandle_t handle, const problem *p, int algorithm, const void *work,
@@ -144,8 +156,9 @@ static cudnnStatus_t queue(cudnnHandle_t handle, const problem *p, int algorithm
   const shape *x = &p->shapes[INPUT];
   const shape *w = &p->shapes[WEIGHT];
   const shape *y = &p->shapes[OUTPUT];
-  REQUIRE(algorithm == REPEATABLE && standin_holds(work, WORK_BYTES) &&
-          standin_get(alpha, x->bytes, 0) == 1 && standin_get(beta, x->bytes, 0) == 0);
+  REQUIRE(algorithm <= REPEATABLE && standin_holds(work, WORK_BYTES) &&
+          standin_get(alpha, th_compute_type(x->type), 0) == 1 &&
+          standin_get(beta, th_compute_type(x->type), 0) == 0);
   REQUIRE(x->size[0] == y->size[0] && w->size[0] == y->size[1] &&
           w->size[1] * p->window.groups == x->size[1]);
   for (int i = 0; i < p->window.rank; i++) {
@@ -155,8 +168,11 @@ static cudnnStatus_t queue(cudnnHandle_t handle, const problem *p, int algorithm
   }
   for (int i = 0; i < ARRAYS; i++) {
     REQUIRE(p->shapes[i].rank == p->window.rank + 2 &&
-            standin_holds(p->data[i], (size_t)count_from(&p->shapes[i], 0) * x->bytes));
+            standin_holds(p->data[i], (size_t)(count_from(&p->shapes[i], 0) * th_bytes(x->type))));
   }
+  standin_note("convolve %s %s %s", standin_type_name(x->type),
+               p->window.arithmetic == CUDNN_FMA_MATH ? "plainly" : "on tensor cores",
+               algorithm == QUICKEST ? "quickly" : "repeatably");
   standin_queue(standin_stream_of(handle), convolve, p, sizeof *p, true);
   return CUDNN_STATUS_SUCCESS;
 }
@@ -173,9 +189,12 @@ static cudnnStatus_t queue(cudnnHandle_t handle, const problem *p, int algorithm
 /* The first suggestion is one that may change from run to run. */
 #define PASS(name, brief, one, other, result) \
   cudnnStatus_t cudnnGetConvolution##name##Algorithm_v7(cudnnHandle_t handle, one##_TYPE a, other##_TYPE b, cudnnConvolutionDescriptor_t window, result##_TYPE c, int most, int *count, cudnnConvolution##brief##AlgoPerf_t *found) { \
-    found[0] = (cudnnConvolution##brief##AlgoPerf_t){.determinism = CUDNN_NON_DETERMINISTIC}; \
-    found[1] = (cudnnConvolution##brief##AlgoPerf_t){.algo = (int)REPEATABLE, .determinism = CUDNN_DETERMINISTIC}; \
+    found[0] = (cudnnConvolution##brief##AlgoPerf_t){.determinism = CUDNN_NON_DETERMINISTIC, .mathType = ((shape *)window)->arithmetic}; \
+    found[1] = (cudnnConvolution##brief##AlgoPerf_t){.algo = (int)REPEATABLE, .determinism = CUDNN_DETERMINISTIC, .mathType = found[0].mathType}; \
     return *count = 2, CUDNN_STATUS_SUCCESS; } \
+  cudnnStatus_t cudnnFindConvolution##name##Algorithm(cudnnHandle_t handle, one##_TYPE a, other##_TYPE b, cudnnConvolutionDescriptor_t window, result##_TYPE c, int most, int *count, cudnnConvolution##brief##AlgoPerf_t *found) { \
+    standin_note("time " #name); \
+    return cudnnGetConvolution##name##Algorithm_v7(handle, a, b, window, c, most, count, found); } \
   cudnnStatus_t cudnnGetConvolution##name##WorkspaceSize(cudnnHandle_t handle, one##_TYPE a, other##_TYPE b, cudnnConvolutionDescriptor_t window, result##_TYPE c, cudnnConvolution##brief##Algo_t algorithm, size_t *bytes) { \
     return *bytes = WORK_BYTES, CUDNN_STATUS_SUCCESS; } \
   cudnnStatus_t cudnnConvolution##name(cudnnHandle_t handle, const void *alpha, one##_TYPE a, const void *a_data, other##_TYPE b, const void *b_data, cudnnConvolutionDescriptor_t window, cudnnConvolution##brief##Algo_t algorithm, void *work, size_t bytes, const void *beta, result##_TYPE c, void *c_data) { \

@@ -1,5 +1,5 @@
-/* Devices, contexts and memory. STANDIN_DEVICES=0 hides the devices, and STANDIN_MAJOR gives them
- * another compute capability. */
+/* Devices, contexts and memory. STANDIN_DEVICES may be 0, 1 or 2. STANDIN_CAPABILITY (90) and
+ * STANDIN_DRIVER (13000, or the toolkit's) stand for other cards and drivers. */
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -15,7 +15,7 @@ static struct CUctx_st {
   uint32_t ends[CAPACITY / ALIGNMENT]; /* For each unit, where its allocation ends, or 0. */
   bool peers[DEVICES];
 } places[MANAGED + 1];
-static CUcontext current;
+static _Thread_local CUcontext current;
 
 void standin_abort(const char *problem) {
   (void)fprintf(stderr, "the stand-in for CUDA requires: %s\n", problem);
@@ -46,10 +46,12 @@ bool standin_holds(const void *data, size_t bytes) {
   return lies_in(standin_device(), data, bytes) || lies_in(MANAGED, data, bytes);
 }
 
-static int setting(const char *name, int otherwise) {
+int standin_setting(const char *name, int otherwise) {
   const char *text = getenv(name);
   return text != NULL ? (int)strtol(text, NULL, 10) : otherwise;
 }
+
+bool standin_has_room(void) { return places[standin_device()].used <= CAPACITY - (1 << 20); }
 
 CUresult cuInit(unsigned flags) {
   for (CUcontext place = places; place <= &places[MANAGED] && place->memory == NULL; place++) {
@@ -61,7 +63,7 @@ CUresult cuInit(unsigned flags) {
                         : mmap(NULL, CAPACITY, PROT_NONE, MAP_SHARED, file, 0);
     REQUIRE(place->memory != MAP_FAILED && place->opening != MAP_FAILED && close(file) == 0);
   }
-  return setting("STANDIN_DEVICES", DEVICES) > 0 ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
+  return standin_setting("STANDIN_DEVICES", DEVICES) > 0 ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
 }
 
 CUresult cuGetErrorString(CUresult error, const char **text) {
@@ -69,17 +71,23 @@ CUresult cuGetErrorString(CUresult error, const char **text) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuDriverGetVersion(int *version) { return *version = CUDA_VERSION, CUDA_SUCCESS; }
+CUresult cuDriverGetVersion(int *version) {
+  return *version = standin_setting("STANDIN_DRIVER", CUDA_VERSION), CUDA_SUCCESS;
+}
 
-CUresult cuDeviceGetCount(int *count) { return *count = DEVICES, CUDA_SUCCESS; }
+CUresult cuDeviceGetCount(int *count) {
+  return *count = (int)th_smaller(DEVICES, standin_setting("STANDIN_DEVICES", DEVICES)),
+         CUDA_SUCCESS;
+}
 
 CUresult cuDeviceGet(CUdevice *device, int ordinal) { return *device = ordinal, CUDA_SUCCESS; }
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
   REQUIRE(device >= 0 && device < DEVICES);
+  const int capability = standin_setting("STANDIN_CAPABILITY", 90);
   switch (attribute) {
-    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: *value = setting("STANDIN_MAJOR", 9); break;
-    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: *value = 0; break;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: *value = capability / 10; break;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: *value = capability % 10; break;
     case CU_DEVICE_ATTRIBUTE_WARP_SIZE: *value = 32; break;
     default: *value = 1;
   }
@@ -101,7 +109,10 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
 
 CUresult cuCtxSetCurrent(CUcontext context) { return current = context, CUDA_SUCCESS; }
 
-CUresult cuCtxSynchronize(void) { return standin_finish_device(standin_device()), CUDA_SUCCESS; }
+CUresult cuCtxSynchronize(void) {
+  standin_note("wait");
+  return standin_finish_device(standin_device()), CUDA_SUCCESS;
+}
 
 CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned flags) {
   REQUIRE(flags == 0 && peer != NULL && peer != &places[standin_device()]);
@@ -169,7 +180,7 @@ CUresult cuMemAllocManaged(CUdeviceptr *address, size_t bytes, unsigned flags) {
 }
 
 CUresult cuMemHostAlloc(void **address, size_t bytes, unsigned flags) {
-  REQUIRE(flags == CU_MEMHOSTALLOC_PORTABLE);
+  REQUIRE(flags & CU_MEMHOSTALLOC_PORTABLE);
   return allocate(address, &places[PINNED], bytes);
 }
 
@@ -196,6 +207,14 @@ static char *opened(CUdeviceptr address, size_t bytes, bool *pageable) {
     }
   }
   return data;
+}
+
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **answers,
+                                CUdeviceptr address) {
+  bool pageable = false;
+  REQUIRE(count == 1 && *attributes == CU_POINTER_ATTRIBUTE_MEMORY_TYPE);
+  (void)opened(address, 1, &pageable);
+  return *(unsigned *)*answers = pageable ? 0 : CU_MEMORYTYPE_HOST, CUDA_SUCCESS;
 }
 
 typedef struct copy {
@@ -225,7 +244,7 @@ CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream 
   }
   standin_queue(stream, run_copy, &job, sizeof job, false);
   // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the job frees it.
-  return to_pageable ? cuStreamSynchronize(stream) : CUDA_SUCCESS;
+  return to_pageable ? (standin_finish_stream(stream), CUDA_SUCCESS) : CUDA_SUCCESS;
 }
 
 CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,

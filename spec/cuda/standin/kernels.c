@@ -20,10 +20,14 @@ struct CUmod_st {
 struct CUfunc_st {
   const standin_kernel *kernel;
   int device;
+  const char *name;
 };
 
 /* An image is a count of bytes, and then a shared library. */
 CUresult cuModuleLoadData(CUmodule *module, const void *image) {
+  if (!standin_has_room()) {
+    return CUDA_ERROR_OUT_OF_MEMORY;
+  }
   size_t bytes = 0;
   memcpy(&bytes, image, sizeof bytes);
   char path[] = P_tmpdir "/standin-XXXXXX";
@@ -42,7 +46,7 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
   (void)snprintf(symbol, sizeof symbol, "kernel_%s", name);
   *function = malloc(sizeof **function);
   REQUIRE(*function != NULL);
-  **function = (struct CUfunc_st){dlsym(module->library, symbol), module->device};
+  **function = (struct CUfunc_st){dlsym(module->library, symbol), module->device, name};
   return (*function)->kernel != NULL ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
 }
 
@@ -127,6 +131,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned grid_y, u
   if (getenv("STANDIN_REFUSE") != NULL) {
     return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
   }
+  standin_note("launch %s %u %u", function->name, blocks, threads);
   static launch job;
   job.kernel = kernel;
   job.blocks = blocks;

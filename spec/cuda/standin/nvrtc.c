@@ -1,5 +1,5 @@
-/* Each program is compiled twice: by the real NVRTC, which must accept it, and as C for this CPU,
- * which is what runs. */
+/* Each program is compiled twice. The real NVRTC must accept it, and spill no register. What runs
+ * is the same source as C for this CPU, or with STANDIN_PTX=1 NVRTC's own PTX, translated to C. */
 #include <dlfcn.h>
 #include <ftw.h>
 #include <limits.h>
@@ -29,8 +29,12 @@ typedef struct program {
   char *image;
 } program;
 
-/* No real version is 0.1, so the cache of kernels keeps these apart. */
-nvrtcResult nvrtcVersion(int *major, int *minor) { return *major = 0, *minor = 1, NVRTC_SUCCESS; }
+static bool runs_ptx(void) { return standin_setting("STANDIN_PTX", 0) != 0; }
+
+/* No real version has these minor numbers, so the cache of kernels keeps each mode's apart. */
+nvrtcResult nvrtcVersion(int *major, int *minor) {
+  return *major = CUDA_VERSION / 1000, *minor = 98 + runs_ptx(), NVRTC_SUCCESS;
+}
 
 nvrtcResult nvrtcGetNumSupportedArchs(int *count) { return REAL(nvrtcGetNumSupportedArchs)(count); }
 
@@ -63,28 +67,55 @@ nvrtcResult nvrtcCreateProgram(nvrtcProgram *made, const char *source, const cha
   return REAL(nvrtcCreateProgram)(&own->real, source, name, count, texts, names);
 }
 
+static nvrtcResult compile_for_card(const program *own, int count, const char *const *options) {
+  /* From 12.9 NVRTC keeps a cache through the driver, and would take the stand-in for that. */
+  const char *all[16] = {"--ptxas-options=--warn-on-spills", "--ptxas-options=--warning-as-error",
+                         "--no-cache"};
+  const int added = 2 + (CUDA_VERSION >= 12090);
+  REQUIRE(added + count <= 16);
+  memcpy(all + added, options, (size_t)count * sizeof *options);
+  return REAL(nvrtcCompileProgram)(own->real, count + added, all);
+}
+
+static void save_ptx(const program *own) {
+  size_t bytes = 0;
+  REQUIRE(REAL(nvrtcGetPTXSize)(own->real, &bytes) == NVRTC_SUCCESS);
+  char *text = malloc(bytes);
+  REQUIRE(text != NULL && REAL(nvrtcGetPTX)(own->real, text) == NVRTC_SUCCESS);
+  save(own, "kernel.ptx", text);
+  free(text);
+}
+
 /* Only quoted names are looked for in the folder, so the C library's own headers are used. A card
  * faults on a misaligned address, and so does this. */
-nvrtcResult nvrtcCompileProgram(nvrtcProgram handle, int count, const char *const *options) {
-  program *own = (program *)handle;
+static FILE *start_compiler(const program *own) {
   char command[PATH_MAX];
   /* A preloaded ASan would fail the compiler for its own leaks. */
   (void)snprintf(
       command, sizeof command,
-      "unset LD_PRELOAD && cd %s && '" COMPILER
-      "' -shared -fPIC -pipe -s -w -Og -fwrapv -fno-strict-aliasing -ffp-contract=off "
-      "-fsanitize=alignment -fsanitize-undefined-trap-on-error -DSTANDIN_KERNEL -include '" DIALECT
-      "' "
-      "-iquote . kernel.c -o kernel.so -lm && cat kernel.so",
-      own->folder);
+      "unset LD_PRELOAD LUA_INIT && cd %s && %s '" COMPILER
+      "' -shared -fPIC -pipe -s -w -fwrapv -fno-strict-aliasing -ffp-contract=off "
+      "-DSTANDIN_KERNEL -iquote . -include '" FOLDER
+      "/%s kernel.c -o kernel.so -lm && cat kernel.so",
+      own->folder,
+      runs_ptx() ? "'" LUAJIT "' '" FOLDER "/translate.lua' <kernel.ptx >kernel.c &&" : "",
+      runs_ptx() ? "ptx.h' -O0"
+                 : "dialect.h' -Og -fsanitize=alignment -fsanitize-undefined-trap-on-error");
   // NOLINTNEXTLINE(cert-env33-c): the command holds nothing from outside.
-  FILE *compiler = popen(command, "re");
-  /* From 12.9 NVRTC keeps a cache through the driver, and would take the stand-in for that. */
-  const char *all[16] = {"--no-cache"};
-  const int added = CUDA_VERSION >= 12090;
-  REQUIRE(count < 16);
-  memcpy(all + added, options, (size_t)count * sizeof *options);
-  const nvrtcResult result = REAL(nvrtcCompileProgram)(own->real, count + added, all);
+  return popen(command, "re");
+}
+
+nvrtcResult nvrtcCompileProgram(nvrtcProgram handle, int count, const char *const *options) {
+  program *own = (program *)handle;
+  FILE *compiler = runs_ptx() ? NULL : start_compiler(own);
+  const nvrtcResult result = compile_for_card(own, count, options);
+  if (runs_ptx() && result != NVRTC_SUCCESS) {
+    return result;
+  }
+  if (runs_ptx()) {
+    save_ptx(own);
+    compiler = start_compiler(own);
+  }
   FILE *image = open_memstream(&own->image, &own->bytes);
   REQUIRE(compiler != NULL && image != NULL &&
           fwrite(&own->bytes, sizeof own->bytes, 1, image) == 1);

@@ -74,6 +74,7 @@ static work *append(CUstream stream, size_t bytes) {
 /* The default stream takes turns with every blocking one. */
 static CUstream take_turn(CUstream given) {
   const int device = standin_device();
+  given = (uintptr_t)given == 1 ? NULL : given; /* CU_STREAM_LEGACY */
   CUstream own = given != NULL ? given : streams[device];
   REQUIRE(given == NULL || given->device == device);
   own->device = device;
@@ -91,7 +92,7 @@ static CUstream take_turn(CUstream given) {
 void standin_queue(CUstream stream, void (*run)(void *arguments), const void *arguments,
                    size_t bytes, bool on_device) {
   work *made = append(take_turn(stream), bytes);
-  made->run = run;
+  made->run = on_device && standin_is_idle() ? NULL : run;
   made->on_device = on_device;
   memcpy(made->arguments, arguments, bytes);
 }
@@ -111,10 +112,14 @@ CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuStreamSynchronize(CUstream stream) {
+void standin_finish_stream(CUstream stream) {
   reach(mark_of(take_turn(stream)));
   open_only(-1);
-  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamSynchronize(CUstream stream) {
+  standin_note("wait");
+  return standin_finish_stream(stream), CUDA_SUCCESS;
 }
 
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {

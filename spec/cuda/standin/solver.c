@@ -9,7 +9,12 @@
 enum { MAX_ARGUMENTS = 16, WORK_SIZE = 300, OWN_WORK_SIZE = 1 << 20 };
 
 cusolverStatus_t cusolverDnCreate(cusolverDnHandle_t *handle) {
-  return *handle = standin_new_handle(), CUSOLVER_STATUS_SUCCESS;
+  *handle = standin_new_handle("cuSOLVER");
+  return *handle != NULL ? CUSOLVER_STATUS_SUCCESS : CUSOLVER_STATUS_INTERNAL_ERROR;
+}
+
+cusolverStatus_t cusolverDnDestroy(cusolverDnHandle_t handle) {
+  return standin_free_handle(handle, "cuSOLVER"), CUSOLVER_STATUS_SUCCESS;
 }
 
 cusolverStatus_t cusolverDnSetStream(cusolverDnHandle_t handle, cudaStream_t stream) {

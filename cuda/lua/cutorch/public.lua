@@ -1,3 +1,0 @@
----The table that `require('cutorch')` gives.
----@type table<string, any>
-return {}
