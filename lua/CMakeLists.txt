@@ -7,10 +7,10 @@ install(DIRECTORY ${packages} DESTINATION ${TH_INSTALL_LUA_DIR})
 foreach(command th t7)
   install(PROGRAMS ../bin/th DESTINATION ${TH_INSTALL_PROGRAM_DIR} RENAME ${command})
 endforeach()
-install(FILES TorchConfig.cmake DESTINATION ${TH_INSTALL_CMAKE_DIR})
+install(DIRECTORY include/ ../lib/include/ DESTINATION include)
 
 # The FFI declarations and the functions behind them both come from the public headers.
-set(headers base storage tensor device file linalg math nn random)
+set(headers base storage tensor device file linalg math nn random transformer)
 list(TRANSFORM headers REPLACE ".+" "${PROJECT_SOURCE_DIR}/lib/include/th/\\0.h")
 add_native_module(torch native/module.c native/handles.c native/memory.c native/loans.c
                   native/borrowed.c native/dlpack.c FFI ${headers} native/access.h native/foreign.h)

@@ -1,6 +1,6 @@
+local extend = require('torch.extend')
 local program = require('gnuplot.program')
 local screen = require('gnuplot.screen')
-local whole = require('torch.file.whole')
 
 ---Gives a plot's own settings, and its command and data, for a grid of characters if one is given.
 ---@alias gnuplot.Plot fun(columns: integer?, rows: integer?): string, string
@@ -16,11 +16,12 @@ local whole = require('torch.file.whole')
 local Figure = {}
 Figure.__index = Figure
 
-Figure.TERMINALS = {
-  png = 'png size 1024,768',
-  svg = 'svg size 800,600 background "white"',
-  eps = 'postscript eps color',
-  pdf = 'pdf',
+---gnuplot's terminal for each format, and patterns for how a whole file starts and ends.
+Figure.FORMATS = {
+  png = { terminal = 'png size 1024,768', start = '^.PNG', ending = 'IEND' },
+  svg = { terminal = 'svg size 800,600 background "white"', start = '^<%?xml', ending = '</svg>' },
+  eps = { terminal = 'postscript eps color', start = '^%%!PS', ending = '%%%%Trailer' },
+  pdf = { terminal = 'pdf', start = '^%%PDF', ending = '%%%%EOF' },
 }
 
 ---@param path? string
@@ -98,8 +99,20 @@ end
 function Figure:flush(name)
   if self.path and self.plot then
     self.isSaved = true -- A failure is reported once.
-    local script = self:script('set terminal ' .. Figure.TERMINALS[self.format])
-    whole.write(name, self.path, program.run(name, script))
+    local format = Figure.FORMATS[self.format]
+    local picture = program.run(name, self:script('set terminal ' .. format.terminal))
+    if
+      picture == '' or picture:find(format.start) and not picture:sub(-1000):find(format.ending)
+    then
+      local cause = "a raw 'set output' or a full disk can cause that"
+      extend.raise(
+        name,
+        '%s was not written, because gnuplot gave no whole picture: %s',
+        self.path,
+        cause
+      )
+    end
+    extend.writeFile(name, self.path, picture)
   end
 end
 

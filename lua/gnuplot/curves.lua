@@ -1,6 +1,6 @@
 ---Plots of curves, points and bars.
-local check = require('torch.check')
 local data = require('gnuplot.data')
+local extend = require('torch.extend')
 local program = require('gnuplot.program')
 local torch = require('torch')
 
@@ -22,7 +22,7 @@ local STYLE_BY_COLUMNS = { [2] = STYLES['+-'], [3] = 'with filledcurves', [4] = 
 ---@return string
 local function styleOf(name, style)
   local isPlain = STYLES[style] or style:find('^[%w #.:\'"-]*$')
-  check.that(
+  extend.expect(
     isPlain,
     name,
     'style',
@@ -63,9 +63,9 @@ local function joined(name, tensors)
   local parts = {}
   for i = 1, math.max(1, #tensors) do
     local x = data.tensor(name, 'data', tensors[i])
-    check.that(x:dim() <= 2, name, 'data', 'a vector or a matrix', x)
+    extend.expect(x:dim() <= 2, name, 'data', 'a vector or a matrix', x)
     local rows = (parts[1] or x):size(1)
-    check.that(x:size(1) == rows, name, 'data', ('%d points, as before it'):format(rows), x)
+    extend.expect(x:size(1) == rows, name, 'data', ('%d points, as before it'):format(rows), x)
     parts[i] = x:dim() == 1 and x:unsqueeze(2) or x
   end
   return torch.cat(parts, 2)
@@ -95,7 +95,7 @@ end
 local function plotEach(name, arguments, verb, complete)
   local clauses, blocks = {}, {}
   for i, words in ipairs(listOf(arguments)) do
-    local title, tensors, style = split(name, check.table(name, 'curve', words))
+    local title, tensors, style = split(name, extend.check(name, 'curve: table', words))
     local columns, default = complete(joined(name, tensors))
     clauses[i], blocks[i] = ("'-' %s %s"):format(style or default, title), data.lines(columns)
   end
@@ -110,7 +110,7 @@ function curves.plot(name, arguments)
     columns = columns:size(2) == 1
         and torch.cat(data.positions(columns:size(1)), columns[{ {}, 1 }], 2)
       or columns
-    check.that(STYLE_BY_COLUMNS[columns:size(2)], name, 'data', '1 to 4 columns', columns)
+    extend.expect(STYLE_BY_COLUMNS[columns:size(2)], name, 'data', '1 to 4 columns', columns)
     return columns, STYLE_BY_COLUMNS[columns:size(2)]
   end)
 end
@@ -120,7 +120,7 @@ end
 ---@return gnuplot.Plot
 function curves.scatter3(name, arguments)
   return plotEach(name, arguments, 'splot', function(columns)
-    return check.that(columns:size(2) == 3, name, 'data', 'x, y and z', columns), STYLES['+']
+    return extend.expect(columns:size(2) == 3, name, 'data', 'x, y and z', columns), STYLES['+']
   end)
 end
 

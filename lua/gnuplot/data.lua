@@ -1,5 +1,5 @@
 ---Tensors as gnuplot's data blocks.
-local check = require('torch.check')
+local extend = require('torch.extend')
 local torch = require('torch')
 
 local data = {}
@@ -16,15 +16,15 @@ function data.tensor(name, argument, value, rank)
     or value
   local fits = torch.isTensor(x) and x:dim() > 0 and x:dim() == (rank or x:dim())
   local expected = rank == 1 and 'a vector' or rank == 2 and 'a matrix' or 'a tensor with elements'
-  check.that(fits, name, argument, expected, value)
-  check.that(x:nElement() <= MAX_POINTS, name, argument, 'at most 2^24 elements', x)
+  extend.expect(fits, name, argument, expected, value)
+  extend.expect(x:nElement() <= MAX_POINTS, name, argument, 'at most 2^24 elements', x)
   return x:double()
 end
 
 ---@param value number
 ---@return string
 function data.number(value)
-  return math.abs(value) < math.huge and ('%.15g'):format(value) or 'NaN'
+  return math.abs(value) < math.huge and ('%.17g'):format(value) or 'NaN'
 end
 
 ---@param rows torch.Tensor A matrix.

@@ -1,14 +1,12 @@
 ---The open figures. The module is a function that gives the current one.
 local Figure = require('gnuplot.Figure')
-local check = require('torch.check')
-local declare = require('torch.binding.declare')
+local extend = require('torch.extend')
 local gnuplot = require('gnuplot.public')
-local p = require('torch.binding.parameters')
 local paths = require('paths')
 local program = require('gnuplot.program')
 local screen = require('gnuplot.screen')
 
-local define = require('torch.binding.definer')(gnuplot, 'gnuplot.')
+local define = extend.definer(gnuplot, 'gnuplot.')
 
 ---@type table<integer, gnuplot.Figure>, integer?
 local figures, current = {}, nil
@@ -30,9 +28,9 @@ local function currentFigure()
   return figures[current] or figures[choose()]
 end
 
-declare.topic('Figures')
+extend.topic('Figures')
 
-local number = p.optional(p.integer('number'))
+local number = '[number: integer]'
 
 define(
   'figure',
@@ -45,25 +43,40 @@ define(
   }
 )
 
-for format in pairs(Figure.TERMINALS) do
-  define(format .. 'figure', 'The same for a figure that `plotflush` writes to a file.', {
-    p.path('path'),
-    number,
-    run = function(name, path, chosen)
-      check.that(paths.dirp(paths.dirname(path)), name, 'path', 'one in a folder that exists', path)
-      return choose(chosen, Figure.new(paths.concat(path), format))
-    end,
-  })
+for format in pairs(Figure.FORMATS) do
+  define(
+    format .. 'figure',
+    ('Starts a figure that is written to %s file, and returns its number.'):format(
+      (format:find('^[es]') and 'an ' or 'a ') .. format:upper()
+    ),
+    {
+      'path: path, [number: integer]',
+      run = function(name, path, chosen)
+        extend.expect(
+          paths.dirp(paths.dirname(path)),
+          name,
+          'path',
+          'one in a folder that exists',
+          path
+        )
+        return choose(chosen, Figure.new(paths.concat(path), format))
+      end,
+    }
+  )
 end
 
-define('plotflush', "Writes a figure's file. So does closing it, or the end of the script.", {
-  number,
-  run = function(name, chosen)
-    local figure = figures[chosen or current]
-    check.that(figure or not chosen, name, 'number', 'that of a figure', chosen)
-    return figure and figure:flush(name)
-  end,
-})
+define(
+  'plotflush',
+  "Writes a figure's file now. Closing the figure also writes it, and so does the end of the script.",
+  {
+    number,
+    run = function(name, chosen)
+      local figure = figures[chosen or current]
+      extend.expect(figure or not chosen, name, 'number', 'that of a figure', chosen)
+      return figure and figure:flush(name)
+    end,
+  }
+)
 
 ---@param name string
 ---@param chosen? integer
@@ -76,9 +89,10 @@ local function close(name, chosen)
   end
 end
 
-define('close', 'Ends a figure, by default the current one.', { number, run = close })
+define('close', 'Closes a figure, by default the current one.', { number, run = close })
 
-define('closeall', 'Ends every figure.', {
+define('closeall', 'Closes every figure.', {
+  '',
   run = function(name)
     while next(figures) do
       close(name, (next(figures)))
@@ -87,29 +101,29 @@ define('closeall', 'Ends every figure.', {
 })
 
 define('setterm', "Chooses gnuplot's terminal for the screen.", {
-  p.choice('terminal', 'dumb', 'qt', 'wxt', 'x11', 'aqua'),
+  "[terminal: 'dumb'|'qt'|'wxt'|'x11'|'aqua' = 'dumb']",
   run = function(_, terminal)
     screen.chosen = terminal
   end,
 })
 
-define('setgnuplotexe', 'Chooses the program.', {
-  p.path('path'),
+define('setgnuplotexe', 'Chooses the gnuplot program to run.', {
+  'path: path',
   run = function(_, path)
     program.path = path
   end,
 })
 
--- It is finalised as the Lua state closes.
-local atExit = newproxy(true)
-getmetatable(atExit).__gc = function()
+extend.atExit(function()
+  local problems = {}
   for _, figure in pairs(figures) do
     if not figure.isSaved then
-      local ok, problem = pcall(figure.flush, figure, 'gnuplot')
-      io.stderr:write(ok and '' or problem .. '\n')
+      problems[#problems + 1] = select(2, pcall(figure.flush, figure, 'gnuplot'))
     end
   end
-end
-debug.getregistry()[atExit] = true
+  if problems[1] then
+    error(table.concat(problems, '\n'), 0)
+  end
+end)
 
 return currentFigure

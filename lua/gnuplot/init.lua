@@ -1,5 +1,4 @@
 ---Plots of tensors, drawn by the gnuplot program.
-require('torch')
 local gnuplot = require('gnuplot.public')
 
 require('gnuplot.plots')

@@ -1,14 +1,12 @@
 ---The functions that draw.
-local check = require('torch.check')
 local curves = require('gnuplot.curves')
 local data = require('gnuplot.data')
-local declare = require('torch.binding.declare')
+local extend = require('torch.extend')
 local gnuplot = require('gnuplot.public')
-local p = require('torch.binding.parameters')
 local surfaces = require('gnuplot.surfaces')
 local torch = require('torch')
 
-local define = require('torch.binding.definer')(gnuplot, 'gnuplot.')
+local define = extend.definer(gnuplot, 'gnuplot.')
 local currentFigure = require('gnuplot.figures')
 
 ---@param make fun(name: string, ...: any): gnuplot.Plot
@@ -19,31 +17,38 @@ local function drawing(make)
   end
 end
 
-declare.topic('Plots')
+extend.topic('Plots')
 
 for key, entry in pairs({
   plot = {
-    "Curves. The style is '+-' (the default), '-', '+', '.', '~' (smooth), '|' (boxes), 'v' (vectors) or gnuplot's "
-      .. 'words. Two columns are x and y, three a band, and four vectors. Each of several curves is a table.',
+    "Draws curves. The style is '+-' (points and lines, the default), '-', '+', '.', '~' (smooth), '|' (boxes), 'v' (vectors) "
+      .. "or gnuplot's own words. A matrix with two columns is x and y, with three a band, and with four vectors. "
+      .. 'To draw several curves, give the arguments of each in a table.',
     '([legend], [x], y, [style])',
   },
-  scatter3 = { 'Points in space. Each of several sets is a table.', '([legend], x, y, z)' },
+  scatter3 = {
+    'Draws points in space. To draw several sets, give the arguments of each in a table.',
+    '([legend], x, y, z)',
+  },
 }) do
   local name, draw = 'gnuplot.' .. key, drawing(curves[key])
-  declare.describe(name, entry[1], name .. entry[2])
+  extend.document(name, entry[1], name .. entry[2])
   gnuplot[key] = function(...)
     draw(name, { ... })
   end
 end
 
-local x, y, z = p.value('x'), p.value('y'), p.value('z')
-
-define('bar', 'Bars, with a column of `y` for each group.', { x, y, run = drawing(curves.bar) }, {
-  y,
-  run = drawing(function(name, heights)
-    return curves.bar(name, nil, heights)
-  end),
-})
+define(
+  'bar',
+  'Draws a bar chart. If `y` is a matrix, each column is a group of bars.',
+  { 'x: any, y: any', run = drawing(curves.bar) },
+  {
+    'y: any',
+    run = drawing(function(name, heights)
+      return curves.bar(name, nil, heights)
+    end),
+  }
+)
 
 ---@param name string
 ---@param values any
@@ -53,10 +58,10 @@ define('bar', 'Bars, with a column of `y` for each group.', { x, y, run = drawin
 ---@return torch.Tensor counts, torch.Tensor centres
 local function histogram(name, values, bins, least, most)
   local finite = data.finite(data.tensor(name, 'values', values))
-  check.that(finite:dim() > 0, name, 'values', 'some that are finite', values)
-  check.that(bins >= 1 and bins <= 1e6, name, 'bins', '1 to a million', bins)
+  extend.expect(finite:dim() > 0, name, 'values', 'some that are finite', values)
+  extend.expect(bins >= 1 and bins <= 1e6, name, 'bins', '1 to a million', bins)
   least, most = least or finite:min(), most or finite:max()
-  check.that(
+  extend.expect(
     least <= most and most - least < math.huge,
     name,
     'max',
@@ -69,11 +74,8 @@ local function histogram(name, values, bins, least, most)
   return torch.histc(finite, bins, least, most), centres
 end
 
-define('hist', 'A histogram of the finite values. Returns the counts.', {
-  p.value('values'),
-  p.integer('bins', 100),
-  p.optional(p.number('min')),
-  p.optional(p.number('max')),
+define('hist', 'Draws a histogram of the finite values, and returns the counts.', {
+  'values: any, [bins: integer = 100], [min: number], [max: number]',
   run = function(name, ...)
     local counts, centres = histogram(name, ...)
     currentFigure():draw(name, curves.bar(name, centres, counts))
@@ -83,13 +85,18 @@ define('hist', 'A histogram of the finite values. Returns the counts.', {
 
 define(
   'imagesc',
-  "A matrix as a picture, in the palette 'gray' or 'color'.",
-  { z, p.string('palette', 'gray'), run = drawing(surfaces.image) }
+  "Draws a matrix as a picture, in the palette 'gray' or 'color'.",
+  { "z: any, [palette: string = 'gray']", run = drawing(surfaces.image) }
 )
 
-define('splot', 'A surface.', { x, y, z, run = drawing(surfaces.surface) }, {
-  z,
-  run = drawing(function(name, heights)
-    return surfaces.surface(name, nil, nil, heights)
-  end),
-})
+define(
+  'splot',
+  'Draws a surface with the heights `z`, over the matrices `x` and `y` if they are given.',
+  { 'x: any, y: any, z: any', run = drawing(surfaces.surface) },
+  {
+    'z: any',
+    run = drawing(function(name, heights)
+      return surfaces.surface(name, nil, nil, heights)
+    end),
+  }
+)

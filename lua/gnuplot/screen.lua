@@ -1,6 +1,6 @@
 ---Where a figure without a file is drawn.
+local extend = require('torch.extend')
 local program = require('gnuplot.program')
-local terminal = require('torch.tools.terminal')
 
 local screen = {
   ---The terminal that `gnuplot.setterm` chose.
@@ -23,7 +23,7 @@ end
 
 ---@return integer columns, integer rows Those that a plot in characters takes.
 function screen.size()
-  local columns, rows = terminal.size()
+  local columns, rows = extend.terminal.size()
   return math.max(30, math.min(columns - 1, 160)), math.max(12, math.min(rows - 2, 40))
 end
 
@@ -33,7 +33,7 @@ function screen.terminal()
     return screen.chosen and 'set terminal ' .. screen.chosen or ''
   end
   local columns, rows = screen.size()
-  local colours = terminal.hasColour() and 'ansi' or 'mono'
+  local colours = extend.terminal.hasColour() and 'ansi' or 'mono'
   return ('set terminal dumb nofeed size %d,%d %s\nset key below'):format(columns, rows, colours)
 end
 

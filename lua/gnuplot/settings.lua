@@ -1,12 +1,10 @@
 ---The functions that change how the current figure looks.
-local check = require('torch.check')
 local data = require('gnuplot.data')
-local declare = require('torch.binding.declare')
+local extend = require('torch.extend')
 local gnuplot = require('gnuplot.public')
-local p = require('torch.binding.parameters')
 local program = require('gnuplot.program')
 
-local define = require('torch.binding.definer')(gnuplot, 'gnuplot.')
+local define = extend.definer(gnuplot, 'gnuplot.')
 local currentFigure = require('gnuplot.figures')
 
 ---@param commandOf fun(name: string, ...: any): string
@@ -21,7 +19,7 @@ local function setting(commandOf, accumulates)
   end
 end
 
-declare.topic('Settings')
+extend.topic('Settings')
 
 for _, key in ipairs({ 'title', 'xlabel', 'ylabel', 'zlabel' }) do
   local set = setting(function(_, text)
@@ -29,15 +27,17 @@ for _, key in ipairs({ 'title', 'xlabel', 'ylabel', 'zlabel' }) do
   end)
   define(
     key,
-    'Shows the text as it is.',
-    { p.string('text'), run = set },
-    { p.number('text'), run = set }
+    ('Sets the %s of the current figure. The text is shown as it is given.'):format(
+      (key:gsub('label', ' label'))
+    ),
+    { 'text: string', run = set },
+    { 'text: number', run = set }
   )
 end
 
 for key, option in pairs({ grid = 'grid', logscale = 'logscale y' }) do
   define(key, ("Turns gnuplot's `%s` on or off."):format(option), {
-    p.boolean('on', true),
+    '[on: boolean = true]',
     run = setting(function(_, on)
       return (on and 'set ' or 'unset ') .. option
     end),
@@ -45,8 +45,7 @@ for key, option in pairs({ grid = 'grid', logscale = 'logscale y' }) do
 end
 
 define('movelegend', 'Places the legend.', {
-  p.choice('across', 'right', 'left', 'center'),
-  p.choice('down', 'top', 'bottom', 'middle'),
+  "[across: 'right'|'left'|'center' = 'right'], [down: 'top'|'bottom'|'middle' = 'top']",
   run = setting(function(_, across, down)
     return ('set key %s %s'):format(across, down == 'middle' and 'center' or down)
   end),
@@ -55,32 +54,37 @@ define('movelegend', 'Places the legend.', {
 local AXES =
   { auto = '', image = 'set size ratio -1', equal = 'set size ratio -1', fill = 'set size noratio' }
 
-define('axis', "The shape of the axes, or their ends as `{x1, x2, y1, y2}`, in which '' is free.", {
-  p.choice('shape', 'auto', 'image', 'equal', 'fill'),
-  run = setting(function(_, shape)
-    return AXES[shape]
-  end),
-}, {
-  p.table('ends'),
-  run = setting(function(name, ends)
-    local words = {}
-    for i = 1, 4 do
-      local isFree, number = ends[i] == '' or ends[i] == '*', tonumber(ends[i])
-      check.that(
-        isFree or number and math.abs(number) < math.huge,
-        name,
-        'ends',
-        "four numbers or ''",
-        ends[i]
-      )
-      words[i] = number and data.number(number) or '*'
-    end
-    return ('set xrange [%s:%s]\nset yrange [%s:%s]'):format(unpack(words))
-  end),
-})
+define(
+  'axis',
+  "Sets the shape of the axes, or their ends as `{x1, x2, y1, y2}`. An end that is '' is chosen automatically.",
+  {
+    "[shape: 'auto'|'image'|'equal'|'fill' = 'auto']",
+    run = setting(function(_, shape)
+      return AXES[shape]
+    end),
+  },
+  {
+    'ends: table',
+    run = setting(function(name, ends)
+      local words = {}
+      for i = 1, 4 do
+        local isFree, number = ends[i] == '' or ends[i] == '*', tonumber(ends[i])
+        extend.expect(
+          isFree or number and math.abs(number) < math.huge,
+          name,
+          'ends',
+          "four numbers or ''",
+          ends[i]
+        )
+        words[i] = number and data.number(number) or '*'
+      end
+      return ('set xrange [%s:%s]\nset yrange [%s:%s]'):format(unpack(words))
+    end),
+  }
+)
 
 define('raw', "Runs a command in gnuplot's language before the plot.", {
-  p.string('command'),
+  'command: string',
   run = setting(function(_, command)
     return command
   end, true),

@@ -5,6 +5,8 @@
 #include <math.h>
 #include <th.h>
 
+#include "core/device.h"
+#include "core/outcome.h"
 #include "core/status.h"
 #include "memory.h"
 
@@ -14,15 +16,11 @@
  * NaN tells Lua to ask for the status, and is always the plain NaN, as LuaJIT keeps its other
  * values in the spare bits. */
 
-static _Thread_local th_status last_status;
-static _Thread_local double last_number;
-
 static inline double lua_number(th_status status, const double *number) {
   if (status == TH_OK && !isnan(*number)) {
     return *number;
   }
-  last_status = status;
-  last_number = *number;
+  *th_last_outcome() = (th_number_outcome){status, *number};
   return NAN;
 }
 
@@ -44,10 +42,13 @@ static inline void lua_place(th_tensor *const *tensors, int count, const th_stor
 }
 
 /* Of the last call on this thread that gave NaN. */
-TH_LUA_API th_status th_lua_status(void) { return last_status; }
+TH_LUA_API th_status th_lua_status(void) { return th_last_outcome()->status; }
 
 /* What that call had written when it failed, such as the count of a short read. */
-TH_LUA_API double th_lua_partial(void) { return isnan(last_number) ? NAN : last_number; }
+TH_LUA_API double th_lua_partial(void) {
+  const double number = th_last_outcome()->number;
+  return isnan(number) ? NAN : number;
+}
 
 /* Fractions are cut. What is no position at all becomes 0, which is never in range. */
 static inline int64_t position_from(double number) {
@@ -55,10 +56,12 @@ static inline int64_t position_from(double number) {
 }
 
 /* One call reads or writes an element. NaN or false sends Lua to the general path, which tells a
- * slice from a real NaN from an error. So does an interrupt, to end a compiled loop. */
+ * slice from a real NaN from an error. So does an interrupt, to end a compiled loop, and a
+ * remote device, whose failures do not come twice. */
 
 static inline bool is_plain_access(const th_tensor *tensor, int rank) {
-  return tensor->rank == rank && atomic_load_explicit(&th_unsettled, memory_order_relaxed) == 0;
+  return tensor->rank == rank && tensor->device->remote == NULL &&
+         atomic_load_explicit(&th_unsettled, memory_order_relaxed) == 0;
 }
 
 TH_LUA_API double th_lua_peek_at(const th_tensor *tensor, int rank, double i, double j, double k,
@@ -102,6 +105,34 @@ TH_LUA_API const th_device *th_lua_storage_device(const th_storage *storage) {
 }
 
 TH_LUA_API int64_t th_lua_offset(const th_tensor *tensor) { return tensor->offset; }
+
+TH_LUA_API int64_t th_lua_storage_size(const th_tensor *tensor) {
+  return tensor->storage != NULL ? tensor->storage->size : 0;
+}
+
+/* Whether the tensor shows all of a storage, in order, and nothing else can reach its elements. */
+TH_LUA_API bool th_lua_is_sole(const th_tensor *tensor) {
+  const th_storage *storage = tensor->storage;
+  return storage != NULL && tensor->contiguous && tensor->count == storage->size &&
+         storage->refcount == 1 && storage->parent == NULL;
+}
+
+/* Makes `result` show the storage of `source` through any geometry. `offset` counts from 0. */
+TH_LUA_API th_status th_lua_restride(th_tensor *result, const th_tensor *source, int64_t offset,
+                                     int rank, const int64_t *sizes, const int64_t *strides) {
+  return th_set_within(result, source->storage, offset + 1, rank, sizes, strides);
+}
+
+/* Makes `result` show a contiguous tensor's elements through a storage of its own, with no copy. */
+TH_LUA_API th_status th_lua_alias(th_tensor *result, const th_tensor *source) {
+  th_storage *window = NULL;
+  th_status status = th_storage_window(&window, source->storage, source->offset + 1, source->count);
+  if (status == TH_OK) {
+    status = th_set_within(result, window, 1, source->rank, source->size, NULL);
+  }
+  th_storage_release(window);
+  return status;
+}
 
 TH_LUA_API bool th_lua_has_storage(const th_tensor *tensor) { return tensor->storage != NULL; }
 

@@ -88,8 +88,8 @@ th_status th_lua_borrow(th_tensor *result, const void *data, int rank, const int
   }
   *loan = (borrowing){{NULL, end, loan}, memory, ticket, NULL};
   th_storage *storage = NULL;
-  th_status status =
-      th_storage_wrap(&storage, result->type, th_cpu(), (void *)data, extent, &loan->allocator);
+  th_status status = th_storage_wrap(&storage, result->type, result->device, (void *)data, extent,
+                                     &loan->allocator);
   status = status == TH_OK ? th_set_within(result, storage, 1, rank, sizes, strides) : status;
   if (status != TH_OK && storage != NULL) {
     (void)th_storage_set_flags(storage, 0);

@@ -5,8 +5,14 @@
 #include "core/status.h"
 #include "foreign.h"
 
-enum { DEVICE_CPU = 1, DEVICE_CUDA_HOST = 3, READ_ONLY = 1 };
-enum { CODE_INT, CODE_UINT, CODE_FLOAT, CODE_BOOL = 6 };
+enum {
+  DEVICE_CPU = 1,
+  DEVICE_CUDA = 2,
+  DEVICE_CUDA_HOST = 3,
+  DEVICE_CUDA_MANAGED = 13,
+  READ_ONLY = 1
+};
+enum { CODE_UINT = 1, CODE_BOOL = 6 };
 
 typedef struct description {
   void *data;
@@ -31,10 +37,8 @@ typedef struct numbered {
   description tensor;
 } numbered;
 
-static const uint8_t codes[TH_TYPE_COUNT] = {[TH_BYTE] = CODE_UINT,
-                                             [TH_HALF] = CODE_FLOAT,
-                                             [TH_FLOAT] = CODE_FLOAT,
-                                             [TH_DOUBLE] = CODE_FLOAT};
+#define CODE(with, constant, name, held, computed, digits, code, ...) code,
+static const uint8_t codes[] = {TH_EACH_TYPE(CODE, )};
 
 typedef struct exported {
   union {
@@ -56,12 +60,8 @@ static void delete_plain(plain *managed) { end_export(managed->context); }
 
 static void delete_numbered(numbered *managed) { end_export(managed->context); }
 
-th_status th_lua_dlpack_export(double *address, const th_tensor *tensor, bool versioned) {
+th_status th_lua_dlpack_export(double *address, const th_tensor *tensor, bool versioned, int gpu) {
   TH_TRY(th_check_storage(tensor));
-  if (tensor->device != th_cpu()) {
-    return th_fail(TH_UNSUPPORTED, "x: expected a tensor on the CPU, got one on %s",
-                   th_device_name(tensor->device));
-  }
   /* An empty tensor goes as a vector of size 0. */
   const int rank = tensor->rank > 0 ? tensor->rank : 1;
   exported *lent = calloc(1, sizeof *lent + 2 * (size_t)rank * sizeof(int64_t));
@@ -76,7 +76,8 @@ th_status th_lua_dlpack_export(double *address, const th_tensor *tensor, bool ve
     th_storage_pin(lent->storage);
   }
   const description shown = {.data = tensor->rank > 0 ? th_tensor_data(tensor) : NULL,
-                             .device_type = DEVICE_CPU,
+                             .device_type = gpu > 0 ? DEVICE_CUDA : DEVICE_CPU,
+                             .device_id = gpu > 0 ? gpu - 1 : 0,
                              .rank = rank,
                              .code = codes[tensor->type],
                              .bits = (uint8_t)(8 * th_type_size(tensor->type)),
@@ -96,6 +97,13 @@ static const description *description_of(const void *managed, bool versioned) {
   return versioned ? &((const numbered *)managed)->tensor : &((const plain *)managed)->tensor;
 }
 
+int64_t th_lua_dlpack_gpu(void *managed, bool versioned) {
+  const description *given = description_of(managed, versioned);
+  const bool on_gpu =
+      given->device_type == DEVICE_CUDA || given->device_type == DEVICE_CUDA_MANAGED;
+  return on_gpu ? (int64_t)given->device_id + 1 : 0;
+}
+
 th_status th_lua_dlpack_type(double *type, void *managed, bool versioned) {
   const numbered *header = managed;
   if (versioned && (header->major != 1 || (header->flags & READ_ONLY))) {
@@ -105,8 +113,10 @@ th_status th_lua_dlpack_type(double *type, void *managed, bool versioned) {
         header->major, header->major == 1 ? header->flags : 0);
   }
   const description *given = description_of(managed, versioned);
-  if (given->device_type != DEVICE_CPU && given->device_type != DEVICE_CUDA_HOST) {
-    return th_fail(TH_UNSUPPORTED, "managed: expected memory of the CPU, got device type %d",
+  if (given->device_type != DEVICE_CPU && given->device_type != DEVICE_CUDA_HOST &&
+      th_lua_dlpack_gpu(managed, versioned) < 1) {
+    return th_fail(TH_UNSUPPORTED,
+                   "managed: expected memory of the CPU or of CUDA, got device type %d",
                    given->device_type);
   }
   if (given->rank < 0 || given->rank > TH_MAX_RANK) {

@@ -12,10 +12,14 @@ TH_API th_status th_lua_borrow(th_tensor *result, const void *data, int rank, co
 
 /* `managed` is a DLManagedTensor, or a DLManagedTensorVersioned if `versioned`. */
 
-/* Gives the address of a new one, which pins the storage until its deleter is called. */
-TH_API th_status th_lua_dlpack_export(double *address, const th_tensor *tensor, bool versioned);
+/* Gives the address of a new one, which pins the storage until its deleter is called. `gpu` is the
+ * number, from 1, of the GPU that has the memory, or 0 for the host. */
+TH_API th_status th_lua_dlpack_export(double *address, const th_tensor *tensor, bool versioned,
+                                      int gpu);
 /* Fails unless a tensor can show it. */
 TH_API th_status th_lua_dlpack_type(double *type, void *managed, bool versioned);
+/* The number of the GPU that has its memory, as for the export. */
+TH_API int64_t th_lua_dlpack_gpu(void *managed, bool versioned);
 /* th_lua_borrow for one that has passed that. It borrows nothing if there are no elements. */
 TH_API th_status th_lua_dlpack_borrow(th_tensor *result, void *managed, bool versioned,
                                       void *memory, int ticket);

@@ -81,6 +81,15 @@ end
 for i = 3, #arg do
   shims[#shims + 1] = ('#include "%s"'):format(arg[i])
   local text = readWithoutComments(arg[i])
+  text = text:gsub('TH_EACH_TYPE%b()', function()
+    local constants = {}
+    for constant in
+      readWithoutComments(arg[i]:gsub('[^/]*$', 'types.def', 1)):gmatch('X%(with, ([%w_]+,)')
+    do
+      constants[#constants + 1] = constant
+    end
+    return table.concat(constants, ' ')
+  end)
   for body in text:gmatch('enum [%w_]* ?(%b{})') do
     declarations[#declarations + 1] = ('enum %s;'):format(body)
   end

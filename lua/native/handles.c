@@ -83,13 +83,13 @@ static int create(lua_State *state) {
   return 1;
 }
 
-/* createMany(count): a list of new userdata. */
+/* createMany(count): a list of new userdata, the oldest last. */
 static int create_many(lua_State *state) {
   const binding *class = class_of(state);
   const int count = luaL_checkint(state, 1);
   th_lua_relieve(state, class->memory);
   lua_createtable(state, count, 0);
-  for (int i = 1; i <= count; i++) {
+  for (int i = count; i >= 1; i--) {
     start_empty(state, class, push_handle(state, class));
     lua_rawseti(state, -2, i);
   }
@@ -166,6 +166,7 @@ static int adopt(lua_State *state) {
   const binding *class = class_of(state);
   void *object = address_at(state, 1);
   const bool trusted = lua_toboolean(state, 2) && object != NULL;
+  th_lua_relieve(state, class->memory);
   void **handle = push_handle(state, class);
   if (!th_lua_reclaim(object, tag_of(class)) && !trusted) {
     return 0;

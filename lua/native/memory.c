@@ -6,7 +6,7 @@ th_lua_memory *th_lua_push_memory(lua_State *state) {
   if (lua_isnil(state, -1)) {
     lua_pop(state, 1);
     *(th_lua_memory *)lua_newuserdata(state, sizeof(th_lua_memory)) =
-        (th_lua_memory){.least_in_use = th_memory_in_use()};
+        (th_lua_memory){.least_in_use = th_lua_pressure()};
     lua_pushvalue(state, -1);
     lua_setfield(state, LUA_REGISTRYINDEX, key);
   }
@@ -27,7 +27,7 @@ void th_lua_relieve(lua_State *state, th_lua_memory *memory) {
     lua_gc(state, LUA_GCCOLLECT, 0);
     /* Finalised userdata, at sixteen a kilobyte, stay in the heap until the next collection. */
     const int64_t heap = lua_gc(state, LUA_GCCOUNT, 0) - (before - memory->new_handles) / 16;
-    memory->least_in_use = th_memory_in_use();
+    memory->least_in_use = th_lua_pressure();
     memory->new_handles = 0;
     memory->heap_kilobytes = heap > 0 ? heap : 0;
   }

@@ -16,8 +16,17 @@ typedef struct th_lua_memory {
 /* Pushes the state's one userdata of this kind. */
 th_lua_memory *th_lua_push_memory(lua_State *state);
 
+/* The bytes that press the collector. A mapping counts in full, since any page of it can be written
+ * and so copied. A GPU fills memory so fast that a collection would cost more than the work, so its
+ * bytes count a sixteenth. */
+static inline int64_t th_lua_pressure(void) {
+  int64_t bytes[TH_MEMORY_KIND_COUNT];
+  th_memory_by_kind(bytes);
+  return bytes[TH_HOST_MEMORY] + bytes[TH_MAPPED_MEMORY] + bytes[TH_DEVICE_MEMORY] / 16;
+}
+
 static inline int64_t th_lua_growth(th_lua_memory *memory) {
-  const int64_t in_use = th_memory_in_use();
+  const int64_t in_use = th_lua_pressure();
   memory->least_in_use = in_use < memory->least_in_use ? in_use : memory->least_in_use;
   return in_use - memory->least_in_use;
 }

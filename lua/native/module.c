@@ -1,6 +1,7 @@
 /* torch.native: the little that the FFI cannot do, or cannot do portably. */
 #include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <time.h>
@@ -47,10 +48,29 @@ static int terminal_size(lua_State *state) {
   return 2;
 }
 
+/* glibc lets an exit handler call exit again, and goes on with the remaining handlers. */
+static void turn_success_into_failure(int status, void *unused) {
+  (void)unused;
+  if (status == EXIT_SUCCESS) {
+    exit(EXIT_FAILURE);
+  }
+}
+
+/* failAtExit(): a finaliser has no other way to change the exit status. */
+static int fail_at_exit(lua_State *state) {
+  (void)state;
+  on_exit(turn_success_into_failure, NULL);
+  return 0;
+}
+
 int luaopen_torch_native(lua_State *state) {
-  static const luaL_Reg functions[] = {
-      {"bind", th_lua_bind},           {"now", now}, {"times", times}, {"isTerminal", is_terminal},
-      {"terminalSize", terminal_size}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"bind", th_lua_bind},
+                                       {"now", now},
+                                       {"times", times},
+                                       {"isTerminal", is_terminal},
+                                       {"terminalSize", terminal_size},
+                                       {"failAtExit", fail_at_exit},
+                                       {NULL, NULL}};
   luaL_newlib(state, functions);
   th_lua_push_memory(state);
   lua_setfield(state, -2, "memory");

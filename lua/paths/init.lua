@@ -29,6 +29,7 @@ local function split(path)
   return folder, trimmed:sub(#folder + 1)
 end
 
+---The last part of a path.
 ---@param path string
 ---@param suffix? string An extension to drop, with or without its dot.
 ---@return string
@@ -41,6 +42,7 @@ function paths.basename(path, suffix)
   return name
 end
 
+---A path without its last part.
 ---@param path string
 ---@return string
 function paths.dirname(path)
@@ -48,12 +50,14 @@ function paths.dirname(path)
   return folder == '' and '.' or folder:match('^.*[^/]') or '/'
 end
 
+---The extension of a file name, or nil.
 ---@param path string
 ---@return string? extension Without its dot.
 function paths.extname(path)
   return select(2, split(checked('extname', path))):match('^.*%.(.*)$')
 end
 
+---The current folder.
 ---@return string
 function paths.cwd()
   return (assert(native.resolve('.')))
@@ -84,24 +88,28 @@ function paths.concat(...)
   return '/' .. table.concat(names, '/')
 end
 
+---Whether a path leads to a regular file.
 ---@param path string
 ---@return boolean
 function paths.filep(path)
   return native.kind(checked('filep', path)) == 'file'
 end
 
+---Whether a path leads to a folder.
 ---@param path string
 ---@return boolean
 function paths.dirp(path)
   return native.kind(checked('dirp', path)) == 'directory'
 end
 
+---Lists every entry of a folder, or gives nil if it cannot be read.
 ---@param path string
 ---@return string[]? names With `.` and `..`; nil if the folder cannot be read.
 function paths.dir(path)
   return (native.list(checked('dir', path)))
 end
 
+---Iterates over the entries of a folder, or those that a pattern or a function accepts.
 ---@param path string
 ---@param filter? string|fun(name: string): any A Lua pattern or a test.
 ---@return fun(): string?
@@ -122,6 +130,7 @@ function paths.files(path, filter)
   end
 end
 
+---Iterates over the names of the files in a folder.
 ---@param path string
 ---@return fun(): string?
 function paths.iterfiles(path)
@@ -130,6 +139,7 @@ function paths.iterfiles(path)
   end)
 end
 
+---Iterates over the names of the folders in a folder.
 ---@param path string
 ---@return fun(): string?
 function paths.iterdirs(path)
@@ -187,6 +197,7 @@ function paths.rmall(path, confirmation)
   return native.removeFolder(path)
 end
 
+---A name for a temporary file, which no file has yet.
 ---@return string name An absolute name that no file has.
 function paths.tmpname()
   local name = os.tmpname()
@@ -217,6 +228,7 @@ function paths.dofile(relative, level)
   return dofile(file)
 end
 
+---The path of the first of these programs that is on the PATH, or nil.
 ---@param ... string
 ---@return string? path Of the first of these programs that is on the PATH.
 function paths.findprogram(...)
@@ -231,17 +243,20 @@ function paths.findprogram(...)
   end
 end
 
+---The folder of the Lua interpreter.
 ---@return string? folder That of the running interpreter.
 function paths.execdir()
   local program = native.resolve('/proc/self/exe')
   return program and paths.dirname(program)
 end
 
+---Whether the system is Windows.
 ---@return boolean
 function paths.is_win()
   return jit.os == 'Windows'
 end
 
+---Whether the system is macOS.
 ---@return boolean
 function paths.is_mac()
   return jit.os == 'OSX'
@@ -249,9 +264,18 @@ end
 
 ---The system's name, the host's and the machine's.
 ---@type fun(): string, string, string
-paths.uname = native.uname
+---The names of the operating system, the host and the processor.
+---@return string system, string host, string machine
+function paths.uname()
+  return native.uname()
+end
 
-paths.require = require
+---Loads a package, as Lua's `require` does.
+---@param name string
+---@return any
+function paths.require(name)
+  return require(name)
+end
 
 rawset(_G, 'paths', paths)
 

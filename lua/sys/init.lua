@@ -1,110 +1,133 @@
----Clocks, commands and colours.
-local check = require('torch.check')
-local errors = require('torch.binding.errors')
-local ffi = require('ffi')
+---Clocks, commands, colours and requests to stop.
+local extend = require('torch.extend')
 local paths = require('paths')
-local shell = require('torch.tools.shell')
-errors.addPackage('sys')
+local torch = require('torch')
 
 ---@class sys
 ---@field [string] any
-local sys = {
-  dirname = paths.dirname,
-  concat = paths.concat,
-  OS = jit.os == 'OSX' and 'macos' or jit.os:lower(),
-}
+local sys = extend.package('sys')
 
-ffi.cdef([[
-  struct th_sys_time { long seconds, nanoseconds; };
-  int th_sys_sleep(const struct th_sys_time *, struct th_sys_time *) asm("nanosleep");
-]])
+local C = extend.library('sys')
 
-sys.clock = require('torch.native').now
+extend.topic('sys')
 
-local started = sys.clock()
+sys.dirname, sys.concat = paths.dirname, paths.concat
+sys.OS = jit.os == 'OSX' and 'macos' or jit.os:lower()
 
-function sys.tic()
-  started = sys.clock()
+---@param key string
+---@param signature string
+---@param doc string
+---@param run function
+local function declare(key, signature, doc, run)
+  extend.declare(sys, 'sys.' .. key, { doc = doc, positional = true, { signature, run = run } })
 end
 
----@param prints? boolean
----@return number seconds
-function sys.toc(prints)
-  local seconds = sys.clock() - started
-  if prints then
-    print(seconds)
+declare('clock', '', 'The time in seconds since 1970.', torch.tic)
+
+local started = torch.tic()
+
+declare('tic', '', 'Starts the stopwatch that `sys.toc` reads.', function()
+  started = torch.tic()
+end)
+
+declare(
+  'toc',
+  '[prints: flag]',
+  'Gives the seconds since `sys.tic()`, and prints them if asked.',
+  function(prints)
+    local seconds = torch.toc(started)
+    if prints then
+      print(seconds)
+    end
+    return seconds
   end
-  return seconds
-end
+)
 
----@param seconds number
-function sys.sleep(seconds)
-  local whole, fraction = math.modf(math.max(0, check.number('sys.sleep', 'seconds', seconds)))
-  ffi.C.th_sys_sleep(ffi.new('struct th_sys_time', whole, fraction * 1e9), nil)
-end
+declare('sleep', 'seconds: number', 'Waits for some seconds.', C.th_sys_sleep)
 
----@param microseconds number
-function sys.usleep(microseconds)
-  sys.sleep(check.number('sys.usleep', 'microseconds', microseconds) / 1e6)
-end
+declare('usleep', 'microseconds: number', 'Waits for some microseconds.', function(microseconds)
+  C.th_sys_sleep(microseconds / 1e6)
+end)
 
----Runs a shell command.
+declare(
+  'interrupted',
+  '',
+  'Whether the program has been asked to stop. From the first call on, a first Ctrl-C (SIGINT) or SIGTERM '
+    .. 'only makes this true, so that a loop can save its work and end. A second one ends the program.',
+  C.th_sys_interrupted
+)
+
 ---@param command string
----@return string output With its errors, and trimmed at both ends.
-function sys.execute(command)
-  local child = assert(io.popen('exec 2>&1\n' .. check.string('sys.execute', 'command', command)))
+---@return string
+local function execute(command)
+  local child = assert(io.popen('exec 2>&1\n' .. command))
   local output = child:read('*a')
   child:close()
   return output:match('^%s*(.*%S)') or ''
 end
-sys.fexecute = sys.execute
 
-for name, flags in pairs({ ls = '', ll = '-l', la = '-a', lla = '-la' }) do
-  sys[name] = function(folder)
-    local quoted = shell.quote(check.string('sys.' .. name, 'folder', folder or '.'))
-    return sys.execute(('ls %s -- %s'):format(flags, quoted))
+for _, key in ipairs({ 'execute', 'fexecute' }) do
+  declare(
+    key,
+    'command: path',
+    'Runs a shell command, and gives its output and errors, trimmed at both ends.',
+    execute
+  )
+end
+
+for key, flags in pairs({ ls = '', ll = ' -l', la = ' -a', lla = ' -la' }) do
+  declare(
+    key,
+    "[folder: path = '.']",
+    ('The output of `ls%s` for a folder.'):format(flags),
+    function(folder)
+      return execute(('ls%s -- %s'):format(flags, extend.shell.quote(folder)))
+    end
+  )
+end
+
+declare(
+  'uname',
+  '',
+  "The operating system's name, such as 'linux'. It is also `sys.OS`.",
+  function()
+    return sys.OS
   end
-end
-
----@return string
-function sys.uname()
-  return sys.OS
-end
+)
 
 local interpreter = paths.filep('/proc/self/exe')
   and require('paths.native').resolve('/proc/self/exe')
 sys.prefix = interpreter and interpreter:match('^(.*)/bin/[^/]*$') or ''
 
----@return string folder, string name Those of the calling file.
+extend.document('sys.fpath', 'The folder and the name of the calling file.', 'sys.fpath()')
+
+---@return string folder, string name
 function sys.fpath()
   local path = paths.concat((debug.getinfo(2, 'S').source:gsub('^@', '')))
   return paths.dirname(path), paths.basename(path)
 end
 
----The pieces between matches of a pattern. An empty first or last one is dropped.
----@param text string
----@param pattern string
----@return string[]
-function sys.split(text, pattern)
-  check.string('sys.split', 'text', text)
-  check.string('sys.split', 'pattern', pattern)
-  local pieces, from = {}, 1
-  while from <= #text do
-    local first, last = text:find(pattern, from)
-    if first and last < first then
-      first, last = text:find(pattern, from + 1)
+declare(
+  'split',
+  'text: string, pattern: string',
+  'Lists the pieces of a text between the matches of a Lua pattern. An empty first or last piece is dropped.',
+  function(text, pattern)
+    local pieces, from = {}, 1
+    while from <= #text do
+      local first, last = text:find(pattern, from)
+      if first and last < first then
+        first, last = text:find(pattern, from + 1)
+      end
+      pieces[#pieces + 1] = first ~= 1 and text:sub(from, first and first - 1) or nil
+      from = first and last + 1 or math.huge
     end
-    pieces[#pieces + 1] = first ~= 1 and text:sub(from, first and first - 1) or nil
-    from = first and last + 1 or math.huge
+    return pieces
   end
-  return pieces
-end
+)
 
----@param value any
----@return boolean
-function sys.isNaN(value)
+declare('isNaN', 'value: any', 'Whether a value is NaN.', function(value)
   return value ~= value
-end
+end)
 
 sys.COLORS = { none = '\27[0m' }
 for i, name in ipairs({ 'black', 'red', 'green', 'yellow', 'blue', 'magenta', 'cyan', 'white' }) do

@@ -1,7 +1,9 @@
 ---The command `th`.
 local prompt = require('trepl')
 local entry = require('trepl.entry')
+local extend = require('torch.extend')
 local guarded = require('trepl.guarded')
+local native = require('trepl.native')
 local torch = require('torch')
 local variables = require('trepl.variables')
 
@@ -11,6 +13,9 @@ Usage: th [OPTION...] [SCRIPT [ARGUMENT...]]
   -l, --lib NAME      require the package
   -i, --interactive   go on to the prompt afterwards
   -g, --globals       report globals as they are made; -gg makes them errors
+  -v, --version       show the version, the parts that were built, and the libraries in use
+      --trusted       let functions that are stored in files run
+      --cpu           run CUDA code on the CPU, by setting CUTORCH_DEVICE=cpu
   -h, --help          show this
 With no script and no -e, it gives a prompt, or runs what is piped in. The script - is standard input.
 ]=]
@@ -21,8 +26,17 @@ local SHORT_FORMS = {
   ['--interactive'] = '-i',
   ['--globals'] = '-g',
   ['--gglobals'] = '-gg',
+  ['--version'] = '-v',
   ['--help'] = '-h',
 }
+
+local SWITCHES = {}
+for flag in ('-i -h -v -g -gg -- --trusted --cpu'):gmatch('%S+') do
+  SWITCHES[flag] = true
+end
+
+-- `unpack` gives fewer than 8,000 values, and a Lua stack has to hold these twice.
+local MOST_UNPACKED, MOST_SPREAD = 7900, 30000
 
 ---@param format string
 ---@param ... any
@@ -56,6 +70,37 @@ local function runStandardInput(...)
   end
 end
 
+---Calls `run` on the first `count` words, followed by `...`.
+---@param run function
+---@param words string[]
+---@param count integer
+---@param ... string
+local function spread(run, words, count, ...)
+  if count == 0 then
+    return run(...)
+  elseif count % 4 ~= 0 then
+    return spread(run, words, count - 1, words[count], ...)
+  end
+  local a, b, c, d = unpack(words, count - 3, count)
+  return spread(run, words, count - 4, a, b, c, d, ...)
+end
+
+---@param script string
+---@param arguments string[]
+local function runScript(script, arguments)
+  local run = script == '-' and runStandardInput or compiled(loadfile(script))
+  local count = #arguments
+  if count > MOST_SPREAD then
+    local file = script ~= '-' and io.open(script)
+    local usesDots = not file or file:read('*a'):find('...', 1, true)
+    count = usesDots and refuse('`...` holds at most %d arguments: use `arg`', MOST_SPREAD) or 0
+  end
+  if count <= MOST_UNPACKED then
+    return run(unpack(arguments, 1, count))
+  end
+  return spread(run, arguments, count)
+end
+
 ---@param words string[]
 ---@return function[] steps, table<string, true> flags, integer script Its position among the words.
 local function parse(words)
@@ -70,7 +115,7 @@ local function parse(words)
         return letter == 'l' and require(value)
           or letter == 'e' and compiled(loadstring(value, '=-e'))()
       end
-    elseif not (flag:find('^%-[ih-]$') or flag:find('^%-gg?$')) then
+    elseif not SWITCHES[flag] then
       refuse('there is no option %s', flag)
     end
     flags[letter and '-' .. letter or flag], at = true, at + 1
@@ -83,7 +128,13 @@ return function(words)
   local steps, flags, at = parse(words)
   if flags['-h'] then
     return io.stdout:write(USAGE)
+  elseif flags['-v'] then
+    return io.stdout:write(torch.about())
   end
+  if flags['--cpu'] then
+    assert(native.setenv('CUTORCH_DEVICE', 'cpu'))
+  end
+  extend.settings.trustsFiles = flags['--trusted'] or false
   local script, arguments = words[at], {}
   for position, word in pairs(words) do
     arguments[position - (script and at or #words)] = word
@@ -96,8 +147,7 @@ return function(words)
   end
   if script or (isIdle and not torch.isatty(io.stdin)) then
     steps[#steps + 1] = function()
-      local run = (script or '-') == '-' and runStandardInput or compiled(loadfile(script))
-      run(unpack(arguments))
+      runScript(script or '-', arguments)
     end
   end
   local status = guarded(function()

@@ -1,5 +1,4 @@
 ---Turns what is typed into a function that runs it and shows its value.
-local help = require('trepl.help')
 local show = require('trepl.show')
 
 local entry = {}
@@ -19,31 +18,21 @@ local function keep(isQuiet, ...)
   end
 end
 
----@param topic string
-local function explain(topic)
-  if topic == '' then
-    return help()
-  end
-  local name = topic:match('^[%a_][%w_]*')
-  if name and _G[name] == nil and package.searchpath(name, package.path) then
-    topic = ('require(%q)%s'):format(name, topic:sub(#name + 1))
-  end
-  local ok, subject = pcall(loadstring('return ' .. topic:gsub(':([%w_]+)$', '.%1')) or error)
-  help(ok and subject or topic)
-end
-
 ---@param text string
 ---@return function? run
 ---@return string? problem
 ---@return boolean? isUnfinished
 function entry.compile(text)
   local topic, command =
-    text:match('^%s*%?+%s*(.-)%s*$') or text:match('^%s*([%w_.:]+)%?%s*$'),
+    text:match('^%s*%?+%s*(.-)%s*$') or text:match('^%s*([%w_.:]+)%?%s*$') or text:match(
+      '^%s*help%(([%w_]+[.:][%w_.:]+)%)%s*$'
+    ),
     text:match('^%s*[!$](.*)')
   if topic or command then
     return function()
       io.stdout:flush()
-      return topic and explain(topic) or command and os.execute(command)
+      return topic and print(require('trepl.help').explain(topic))
+        or command and os.execute(command)
     end
   end
   local source = text:gsub('^%s*=', '')

@@ -1,15 +1,14 @@
 ---Runs the user's code so that Ctrl-C stops it, and reports its errors.
 local COLORS = require('sys').COLORS
-local errors = require('torch.binding.errors')
+local extend = require('torch.extend')
 local native = require('trepl.native')
-local terminal = require('torch.tools.terminal')
 
 local SHOWN_FRAMES, SEARCHED_FRAMES = 10, 200
 
 ---Our own code is left to finish, or to meet the interrupt in a status, so that it stays consistent.
 local function onInterrupt()
   local frame = debug.getinfo(2, 'S')
-  if frame and frame.what ~= 'C' and not errors.packageOf(frame.source) then
+  if frame and frame.what ~= 'C' and not extend.packageOf(frame.source) then
     error('interrupted', 0)
   end
 end
@@ -26,7 +25,7 @@ local function withTraceback(problem)
     if not frame or frame.func == guarded or #lines > SHOWN_FRAMES then
       lines[#lines + 1] = frame and frame.func ~= guarded and '  ...' or nil
       break
-    elseif frame.what ~= 'C' and not errors.packageOf(frame.source) then
+    elseif frame.what ~= 'C' and not extend.packageOf(frame.source) then
       local within = frame.what == 'main' and '' or ', in ' .. (frame.name or 'a function')
       lines[#lines + 1] = ('  at %s:%d%s'):format(frame.short_src, frame.currentline, within)
     end
@@ -39,7 +38,7 @@ end
 ---@param message string
 local function report(message)
   io.stdout:flush()
-  local isPainted = terminal.hasColour(io.stderr)
+  local isPainted = extend.terminal.hasColour(io.stderr)
   local plain = message:gsub('\27%[[%d;]*m', '')
   io.stderr:write(
     isPainted and COLORS.red .. plain:gsub('\n', COLORS.none .. '\n', 1) .. COLORS.none or plain,

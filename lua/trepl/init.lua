@@ -1,9 +1,8 @@
 ---What scripts take for granted under `th`. The package is the function that starts a prompt.
-require('torch')
-require('torch.binding.errors').addPackage('trepl')
+local extend = require('torch.extend')
+extend.package('trepl')
 require('xlua')
 require('pl')
-local check = require('torch.check')
 local show = require('trepl.show')
 local variables = require('trepl.variables')
 
@@ -12,11 +11,11 @@ local prompt = require('trepl.prompt')
 for name, value in pairs({
   print = show.print,
   require = require('trepl.relative'),
-  help = require('trepl.help'),
+  help = require('trepl.help').show,
   who = variables.who,
   repl = prompt,
   setprintlevel = function(levels)
-    show.levels = math.min(100, check.number('setprintlevel', 'levels', levels))
+    show.levels = math.min(100, extend.check('setprintlevel', 'levels: number', levels))
   end,
 }) do
   rawset(_G, name, value)

@@ -1,5 +1,5 @@
 ---A `require` that also takes a path from the calling file.
-local errors = require('torch.binding.errors')
+local extend = require('torch.extend')
 local paths = require('paths')
 
 local plainRequire = require
@@ -33,7 +33,7 @@ local function callersFolder()
   local frame = debug.getinfo(3, 'Sf')
   -- A file that ends in a tail call has no frame left, but the one that is loading it knows its path.
   local script = frame and frame.func == loadOnce and select(2, debug.getlocal(3, 1))
-    or frame and not errors.packageOf(frame.source) and frame.source:match('^@(.*)')
+    or frame and not extend.packageOf(frame.source) and frame.source:match('^@(.*)')
   return script and paths.dirname(script) or '.'
 end
 

@@ -1,6 +1,6 @@
 ---Values as text for people.
 local colorize = require('trepl.colorize')
-local keys = require('torch.tools.keys')
+local extend = require('torch.extend')
 local torch = require('torch')
 
 local show = { levels = 5 }
@@ -63,7 +63,7 @@ end
 ---@param indent string
 ---@param level integer
 local function addEntries(listing, entries, indent, level)
-  local sorted = keys.sorted(entries)
+  local sorted = extend.sortedKeys(entries)
   listing.open[entries], listing[#listing + 1] = true, indent .. '{'
   for i, key in ipairs(sorted) do
     local value = rawget(entries, key)
@@ -87,7 +87,9 @@ end
 ---@param value any
 ---@return string
 function show.text(value)
-  if not isPlainTable(value) then
+  if torch.isTypeOf(value, 'nn.gModule') then
+    return value:describeNodes()
+  elseif not isPlainTable(value) then
     return tostring(value)
   elseif show.classOf(value) then
     return 'the class ' .. show.classOf(value)

@@ -1,5 +1,5 @@
 ---The globals that the user has made.
-local keys = require('torch.tools.keys')
+local extend = require('torch.extend')
 local show = require('trepl.show')
 local torch = require('torch')
 
@@ -46,7 +46,7 @@ end
 ---@return string
 local function sizeText(value)
   if type(value) == 'table' and not torch.typename(value) then
-    return #keys.sorted(value) .. ' entries'
+    return #extend.sortedKeys(value) .. ' entries'
   end
   return show.shape(value)
     or (type(value) == 'number' or type(value) == 'boolean') and '= ' .. tostring(value)
@@ -66,7 +66,7 @@ end
 ---Prints each one's type, shape and memory.
 function variables.who()
   local rows, widths = { { 'name', 'type', 'shape', 'memory' } }, { 4, 4, 5 }
-  for _, name in ipairs(keys.sorted(_G)) do
+  for _, name in ipairs(extend.sortedKeys(_G)) do
     local value = rawget(_G, name)
     if isUsers(name, value) then
       rows[#rows + 1] = { name, torch.type(value), sizeText(value), memoryText(memoryOf(value)) }

@@ -8,6 +8,7 @@ local xlua = require('xlua.public')
 local Parser = {}
 Parser.__index = Parser
 
+---Makes a parser of command lines, with the methods `option`, `parse`, `help`, `fail`, `tostring` and `summarize`.
 ---@param usage? string
 ---@return xlua.OptionParser
 function xlua.OptionParser(usage)
@@ -23,11 +24,13 @@ function xlua.OptionParser(usage)
   return parser
 end
 
+---Adds an option: a list of its flags, with the fields `dest`, `action`, `default`, `req` and `help`.
 ---@param option table
 function Parser:option(option)
   self.options[#self.options + 1] = option
 end
 
+---Prints the usage and the options.
 function Parser:help()
   print('Usage: ' .. self.usage:gsub('%%prog', { ['%prog'] = arg and arg[0] }) .. '\n\nOptions:')
   for _, option in ipairs(self.options) do
@@ -43,6 +46,7 @@ function Parser:help()
   end
 end
 
+---Prints the help and a message, and exits with status 1.
 ---@param message string
 function Parser:fail(message)
   self:help()
@@ -64,6 +68,7 @@ local function optionFor(parser, flag)
   return parser:fail('unknown option: ' .. flag) --[[@as table]]
 end
 
+---Reads the global `arg`.
 ---@param defaults? table
 ---@return table values, string[] others
 function Parser:parse(defaults)
@@ -115,6 +120,7 @@ function Parser:tostring(compact, keys)
   return table.concat(words, compact and ',' or '\n')
 end
 
+---Prints the values.
 function Parser:summarize()
   print(self:tostring())
 end

@@ -1,5 +1,5 @@
 ---Named stopwatches.
-local check = require('torch.check')
+local extend = require('torch.extend')
 local sys = require('sys')
 local xlua = require('xlua.public')
 
@@ -10,6 +10,7 @@ local xlua = require('xlua.public')
 local Profiler = {}
 Profiler.__index = Profiler
 
+---Makes a set of named stopwatches, with the methods `start`, `lap`, `real`, `cpu`, `format` and `print`.
 ---@param mode? string With 'off', nothing is printed.
 ---@param verbose? boolean
 ---@return xlua.Profiler
@@ -21,7 +22,7 @@ end
 ---@param name string
 ---@return table
 local function eventOf(profiler, name)
-  check.that(profiler.events[name], 'xlua.Profiler', 'name', 'one that has been started', name)
+  extend.expect(profiler.events[name], 'xlua.Profiler', 'name', 'one that has been started', name)
   return profiler.events[name]
 end
 

@@ -1,5 +1,5 @@
 ---Arguments that are given in order or by name, and their help.
-local errors = require('torch.binding.errors')
+local extend = require('torch.extend')
 local sys = require('sys')
 local torch = require('torch')
 local xlua = require('xlua.public')
@@ -12,6 +12,7 @@ local xlua = require('xlua.public')
 ---@field defaulta? string An earlier argument to default to.
 ---@field req? boolean
 
+---Raises an error in red, after printing the usage if one is given.
 ---@param message string
 ---@param domain? string
 ---@param usage? string
@@ -28,6 +29,7 @@ function xlua.error(message, domain, usage)
   )
 end
 
+---Formats the help for a function, from the definitions of its arguments.
 ---@param name string
 ---@param description? string
 ---@param example? string
@@ -54,6 +56,7 @@ function xlua.usage(name, description, example, ...)
   return table.concat(lines, '\n')
 end
 
+---Formats a list of what a module holds.
 ---@param module table
 ---@param name string
 ---@param description? string
@@ -67,12 +70,13 @@ function xlua.usage_module(module, name, description)
   return xlua.usage(name, description) .. '\n' .. table.concat(lines, '\n')
 end
 
----@param given any[] Values in order, or one plain table of them by name.
+---@param given any[]
+---@param needsSome boolean Whether a call with no arguments is a mistake.
 ---@param name string
 ---@param description? string
 ---@param ... xlua.Argument
----@return any ... A table by name and position, then each value.
-function xlua.unpack(given, name, description, ...)
+---@return any ...
+local function read(given, needsSome, name, description, ...)
   local first, arguments = given[1], { ... }
   local named = #given == 1
     and type(first) == 'table'
@@ -82,9 +86,9 @@ function xlua.unpack(given, name, description, ...)
   local values = { usage = xlua.usage(name, description, nil, ...) }
   for i, argument in ipairs(arguments) do
     local value = (named or given)[named and argument.arg or i]
-    if value == nil and (argument.req or next(given) == nil) then
+    if value == nil and (argument.req or needsSome and next(given) == nil) then
       print(values.usage)
-      errors.raise(name, '%s: expected a value, got nil', argument.arg)
+      extend.raise(name, '%s: expected a value, got nil', argument.arg)
     elseif value == nil then
       value = argument.default
       if argument.defaulta then
@@ -96,7 +100,18 @@ function xlua.unpack(given, name, description, ...)
   return values, unpack(values, 1, #arguments)
 end
 
----The same, into an object's fields.
+---Reads a function's arguments, which may be given in order or as one table by name. Each definition
+---has `arg`, and may have `type`, `help`, `default`, `defaulta` and `req`.
+---@param given any[] The arguments, as `{ ... }`.
+---@param name string
+---@param description? string
+---@param ... xlua.Argument
+---@return any ... A table by name and position, then each value.
+function xlua.unpack(given, name, description, ...)
+  return read(given, true, name, description, ...)
+end
+
+---Reads arguments as `xlua.unpack` does, into the fields of an object.
 ---@param object table
 ---@param given any[]
 ---@param name string
@@ -110,8 +125,9 @@ function xlua.unpack_class(object, given, name, description, ...)
   end
 end
 
+---Gives a copy of the defaults, in which environment variables of the same names take precedence.
 ---@param defaults table<string, any>
----@return table<string, any> values Those of the environment where it has them.
+---@return table<string, any> values
 function xlua.envparams(defaults)
   local values = {}
   for key, default in pairs(defaults) do
@@ -119,10 +135,12 @@ function xlua.envparams(defaults)
     values[key] = text or default
     if text and type(default) == 'number' then
       values[key] = tonumber(text)
-        or errors.raise('xlua.envparams', '%s: expected a number, got %q', key, text)
+        or extend.raise('xlua.envparams', '%s: expected a number, got %q', key, text)
     elseif text and type(default) == 'boolean' then
       values[key] = text:lower() == 'true' or text == '1'
     end
   end
   return values
 end
+
+return { read = read }

@@ -1,14 +1,16 @@
 ---The progress bar.
-local check = require('torch.check')
+local extend = require('torch.extend')
 local sys = require('sys')
 local xlua = require('xlua.public')
 
 local UNITS = { { 'D', 86400000 }, { 'h', 3600000 }, { 'm', 60000 }, { 's', 1000 }, { 'ms', 1 } }
 
+---Formats a duration in its two largest units, as in `1h5s`.
 ---@param seconds number
----@return string text The two largest units that are not zero.
+---@return string
 function xlua.formatTime(seconds)
-  local left, words = math.floor(check.number('xlua.formatTime', 'seconds', seconds) * 1000), {}
+  local left, words =
+    math.floor(extend.check('xlua.formatTime', 'seconds: number', seconds) * 1000), {}
   for _, unit in ipairs(UNITS) do
     local count = math.floor(left / unit[2])
     words[#words + 1], left = count > 0 and #words < 2 and count .. unit[1] or nil, left % unit[2]
@@ -36,12 +38,12 @@ local function barText(current, goal)
   return (' [%s%s%s]'):format(cells:sub(1, before), label, cells:sub(before + #label + 1))
 end
 
----Redraws one line. A value below the goal, once that was reached, starts a new bar.
+---Draws a progress bar with the time that is left. Once the goal is reached, a lower value starts a new bar.
 ---@param current number
 ---@param goal number
 function xlua.progress(current, goal)
-  check.number('xlua.progress', 'current', current)
-  check.that(
+  current = extend.check('xlua.progress', 'current: number', current)
+  extend.expect(
     type(goal) == 'number' and goal > 0,
     'xlua.progress',
     'goal',

@@ -1,5 +1,5 @@
 ---Tables as text, and what xlua adds to Lua's own `string` and `table`.
-local check = require('torch.check')
+local extend = require('torch.extend')
 local sys = require('sys')
 local torch = require('torch')
 local xlua = require('xlua.public')
@@ -27,6 +27,7 @@ local function source(value, separator, open)
   return '{' .. table.concat(table.move(named, 1, #named, #listed + 1, listed), separator) .. '}'
 end
 
+---Formats a table as Lua source.
 ---@param value table
 ---@param newlines? boolean
 ---@return string
@@ -58,14 +59,14 @@ rawset(string, 'split', sys.split)
 
 ---The value of a Lua expression, which it runs.
 rawset(string, 'tosymbol', function(text)
-  return assert(loadstring('return ' .. check.string('string.tosymbol', 'text', text)))()
+  return assert(loadstring('return ' .. extend.check('string.tosymbol', 'text: string', text)))()
 end)
 
 ---The list without a stretch, and that stretch.
 rawset(table, 'splice', function(list, first, length)
   first, length = first or 1, length or 1
   local rest, removed = {}, {}
-  for i, item in ipairs(check.table('table.splice', 'list', list)) do
+  for i, item in ipairs(extend.check('table.splice', 'list: table', list)) do
     table.insert(i >= first and i < first + length and removed or rest, item)
   end
   return rest, removed
@@ -74,7 +75,7 @@ end)
 ---The list without duplicates, as `hash` sees them. `merge` combines two.
 rawset(table, 'prune', function(list, hash, merge)
   local kept, places = {}, {}
-  for _, item in ipairs(check.table('table.prune', 'list', list)) do
+  for _, item in ipairs(extend.check('table.prune', 'list: table', list)) do
     local key = hash and hash(item) or item
     local place = places[key] or #kept + 1
     kept[place], places[key] =

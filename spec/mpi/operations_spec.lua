@@ -86,14 +86,14 @@ describe('torch.distributed', function()
         local handle = d.allReduceAsync(x)
         assert.raises('lent out', x.resize, x, 2e6)
         assert.is_false(handle:test())
-        torch.save(folder .. '/started')
+        torch.save(folder .. '/started', true)
       end
       repeat
         require('sys').sleep(0.01)
       until require('paths').filep(folder .. (rank == 1 and '/ended' or '/started'))
       if rank == 2 then
         io.write(d.allReduce(x):sum())
-        torch.save(folder .. '/ended')
+        torch.save(folder .. '/ended', true)
       end
     end)
     assert.equal('2000000', output)
@@ -119,6 +119,32 @@ describe('torch.distributed', function()
       assert.equal(('torch.CudaTensor'):rep(2), output)
     end)
   end
+end)
+
+describe('joining a job', function()
+  local SIZE = ' -e "io.write(require(\'torch.distributed\').size())"'
+
+  it("leaves a rank's child to run alone", function()
+    local child = ('CHILD=%s'):format(system.quote(system.th .. SIZE))
+    local output, status = require('spec.mpi.ranks')(2, function(d)
+      assert.equal('1', io.popen(os.getenv('CHILD') --[[@as string]]):read('*a'))
+      d.barrier()
+    end, child)
+    assert.same({ '', 0 }, { output, status })
+  end)
+
+  it('refuses to run alone when a launcher says that there are others', function()
+    for _, variables in ipairs({
+      'SLURM_STEP_NUM_TASKS=4',
+      'WORLD_SIZE=2 RANK=0',
+      'PMI_SIZE=2 PMI_RANK=1',
+    }) do
+      local output, status = system.try(system.UNCLOSED .. variables .. ' ' .. system.th .. SIZE)
+      assert.matches(variables:match('%S+') .. ' says that this is one of several', output)
+      assert.equal(1, status)
+    end
+    assert.equal('1', system.run('SLURM_NTASKS=4 SLURM_PROCID=0 ' .. system.th .. SIZE))
+  end)
 end)
 
 describe('a job ends, and names the rank,', function()

@@ -8,10 +8,18 @@ return function(ranks, body, environment)
     local code = 'local d = require("torch.distributed") assert = require("luassert") require("spec.support.assertions") '
       .. ('loadfile("%s/body")(d, d.rank(), d.size(), "%s")'):format(folder, folder)
     -- Open MPI does not free all that it takes.
-    local settings = 'ASAN_OPTIONS=detect_leaks=0 ' .. (environment or '')
+    local settings = system.UNCLOSED .. (environment or '')
     local launcher = ranks > 0 and system.mpirun(ranks) or ''
-    output, status =
-      system.try(('%s %s %s -e %s'):format(launcher, settings, system.th, system.quote(code)))
+    -- mpirun can drop what a rank wrote just before the job ended, so errors go straight to a file.
+    local program = ('exec env %s %s -e %s 2>>%s/errors'):format(
+      settings,
+      system.th,
+      system.quote(code),
+      folder
+    )
+    system.write(folder .. '/errors', '')
+    output, status = system.try(('%s sh -c %s'):format(launcher, system.quote(program)))
+    output = output .. system.read(folder .. '/errors')
   end)
   return output, status
 end

@@ -4,7 +4,9 @@ local system = require('spec.support.system')
 local torch = require('torch')
 
 local function onScreen(code)
-  return system.lua('require("gnuplot") ' .. code, 'DISPLAY= WAYLAND_DISPLAY=')
+  local environment = 'DISPLAY= WAYLAND_DISPLAY= '
+    .. (code:find('os.exit') and system.UNCLOSED or '')
+  return system.lua('require("gnuplot") ' .. code, environment)
 end
 
 describe('gnuplot', function()
@@ -69,6 +71,51 @@ describe('gnuplot', function()
     system.inFolder(function(folder)
       onScreen(('gnuplot.pngfigure("%s/a.png") gnuplot.plot(torch.ones(2))'):format(folder))
       assert.matches('^.PNG', system.read(folder .. '/a.png'))
+    end)
+  end)
+
+  it('writes a picture at os.exit, and fails the program if it cannot', function()
+    system.inFolder(function(folder)
+      local code = 'gnuplot.svgfigure("%s/a.svg") gnuplot.imagesc(torch.eye(2)) '
+      for _, ending in ipairs({ '', 'os.exit(0)' }) do
+        onScreen(code:format(folder) .. ending)
+        assert.matches('</svg>', system.read(folder .. '/a.svg'))
+        os.remove(folder .. '/a.svg')
+        local broken = code:format(folder) .. 'gnuplot.raw("nonsense") ' .. ending
+        assert.raises('ended with 1', onScreen, broken)
+      end
+    end)
+  end)
+
+  it('keeps a digit that follows a quote or a backslash', function()
+    system.inFolder(function(folder)
+      gnuplot.svgfigure(folder .. '/a.svg')
+      gnuplot.plot('C:\\101 "7"', torch.ones(2))
+      gnuplot.close()
+      assert.matches('C:\\101 "7"', (system.read(folder .. '/a.svg'):gsub('&quot;', '"')), 1, true)
+    end)
+  end)
+
+  it('shows the differences between doubles that are far from zero', function()
+    system.inFolder(function(folder)
+      local z = torch.range(1, 16):view(4, 4) + 1e9
+      for i, matrix in ipairs({ z, z:t() }) do
+        gnuplot.pngfigure(folder .. '/' .. i)
+        gnuplot.imagesc(matrix)
+        gnuplot.close()
+      end
+      assert.is_true(system.read(folder .. '/1') ~= system.read(folder .. '/2'))
+    end)
+  end)
+
+  it('keeps the old file when gnuplot sends its picture elsewhere', function()
+    system.inFolder(function(folder)
+      system.write(folder .. '/a.svg', 'old')
+      gnuplot.svgfigure(folder .. '/a.svg')
+      gnuplot.plot(torch.ones(2))
+      gnuplot.raw(('set output "%s/b.svg"'):format(folder))
+      assert.raises('no whole picture', gnuplot.plotflush)
+      assert.equal('old', system.read(folder .. '/a.svg'))
     end)
   end)
 

@@ -82,6 +82,28 @@ describe('the prompt', function()
     end)
   end)
 
+  it('loses none of its history on a full disk', function()
+    system.inFolder(function(folder)
+      local old = '_HiStOrY_V2_\n' .. ('x=1\n'):rep(3000)
+      system.write(folder .. '/.th_history', old)
+      start(folder, [[sh -c 'trap "" XFSZ; ulimit -f 2; exec env "$@"' -]], function(th)
+        assert.equal('42', th:enter('6 * 7'))
+      end)
+      assert.equal(old, system.read(folder .. '/.th_history'))
+    end)
+  end)
+
+  it('works with its output in a pipe, and leaves the terminal as it was', function()
+    local command = 'a=$(stty -g); TH_HISTORY=/dev/null %s | cat; test "$a" = "$(stty -g)"'
+    withTerminal(command:format(system.th), function(th)
+      th:await('th> ')
+      th:press('6 * 7\r')
+      th:await('42')
+      th:press('\4')
+      assert.equal(0, th:status())
+    end)
+  end)
+
   it("leaves another program's history alone", function()
     system.inFolder(function(folder)
       system.write(folder .. '/notes', 'mine\n')
@@ -110,6 +132,18 @@ describe('the prompt', function()
   )
 
   it(
+    'lets a class be defined again, for its instances and subclasses too',
+    session(function(th)
+      th:enter("A = torch.class('Pet') function A:say() return 1 end function A:old() end")
+      th:enter("torch.class('Cat', 'Pet') pet, cat = Pet(), Cat()")
+      th:enter("A = torch.class('Pet') function A:say() return 2 end")
+      assert.equal('2\t2\t2\tnil', th:enter('pet:say(), cat:say(), Pet():say(), pet.old'))
+      assert.matches('no class has yet', th:enter("torch.class('Pet', 'Cat')"))
+      assert.matches('no class has yet', th:enter("torch.class('torch.FloatTensor')"))
+    end)
+  )
+
+  it(
     "traces an error through the user's frames alone",
     session(function(th, folder)
       system.write(folder .. '/own.lua', 'function bad()\n  torch.ones(2):add(torch.ones(3))\nend')
@@ -122,7 +156,7 @@ describe('the prompt', function()
   )
 
   it(
-    'stops loops at Ctrl-C, and exits at a second one',
+    'stops loops at Ctrl-C, and asks before a second one exits',
     session(function(th, folder)
       system.write(
         folder .. '/loops.lua',
@@ -154,17 +188,31 @@ describe('the prompt', function()
       assert.equal('2', th:enter('1 + 1'))
       interrupt('spins()')
       require('sys').sleep(0.2)
-      th:press('\3')
+      for _, answer in ipairs({ 'n', 'y' }) do
+        th:press('\3')
+        th:await('not stopped yet.*%[y/N%] $')
+        th:press(answer .. '\r')
+        require('sys').sleep(0.2)
+      end
       assert.equal(130, th:status())
     end)
   )
 
   it(
-    'exits at a second Ctrl-C at the prompt',
+    'asks at a second Ctrl-C at the prompt',
     session(function(th)
-      th:press('\3')
-      th:await('again to exit.*th> $')
-      th:press('\3')
+      local function pressTwice()
+        th:press('\3')
+        th:await('to exit.*th> $')
+        th:press('\3')
+        th:await('%[y/N%] $')
+      end
+      th:enter('x = 7')
+      pressTwice()
+      th:enter('n')
+      assert.equal('7', th:enter('x'))
+      pressTwice()
+      th:press('y\r')
       assert.equal(130, th:status())
     end)
   )
@@ -175,7 +223,7 @@ describe('the prompt', function()
       th:enter('ffi = require("ffi") ffi.cdef("int raise(int);")')
       th:enter('trap = setmetatable({}, { __index = function() ffi.C.raise(2) end })')
       th:press('trap.sprung.\t')
-      th:await('again to exit.*th> $')
+      th:await('to exit.*th> $')
       assert.equal('true', th:enter('sys.tic() sys.sleep(0.1) return sys.toc() > 0.09'))
     end)
   )
@@ -190,18 +238,13 @@ describe('the prompt', function()
   end)
 
   it(
-    'does what the README and the tutorial show',
+    'does what the tutorial shows',
     session(function(th)
-      for _, page in ipairs({ 'README.md', 'docs/tutorial.md' }) do
-        for transcript in system.read(page):gmatch('```text\n(th> .-)```') do
-          for line, shown in
-            transcript:gsub('%f[^\n%z][t.][h.]> ', '\1'):gmatch('\1([^\n]*)\n([^\1]*)')
-          do
-            assert.equal(
-              shown:gsub('%s+$', ''),
-              (th:enter(line):gsub(' +\n', '\n'):gsub('%s+$', ''))
-            )
-          end
+      for transcript in system.read('docs/tutorial.md'):gmatch('```text\n(th> .-)```') do
+        for line, shown in
+          transcript:gsub('%f[^\n%z][t.][h.]> ', '\1'):gmatch('\1([^\n]*)\n([^\1]*)')
+        do
+          assert.equal(shown:gsub('%s+$', ''), (th:enter(line):gsub(' +\n', '\n'):gsub('%s+$', '')))
         end
       end
     end)

@@ -64,6 +64,25 @@ describe('th', function()
     assert.equal('1\n', (th('-i <input', files)))
   end)
 
+  it('passes on more arguments than unpack can give', function()
+    local files = { ['a.lua'] = "print(#arg, select('#', ...), (...), (select(9001, ...)))" }
+    assert.equal('9001\t9001\t1\t9001\n', (th('a.lua $(seq 9001)', files)))
+  end)
+
+  it('revives stored functions with --trusted, in workers too', function()
+    local files = {
+      ['a.lua'] = [[torch.save('f', function() return 7 end)
+        local function try() return (pcall(torch.load('f'))) end
+        print(try(), select(2, require('threads')(1, try))[1][1])]],
+    }
+    assert.equal('false\tfalse\n', (th('a.lua', files)))
+    assert.equal('true\ttrue\n', (th('--trusted a.lua', files)))
+  end)
+
+  it('sets CUTORCH_DEVICE with --cpu', function()
+    assert.equal('cpu\n', (th([[--cpu -e "print(os.getenv('CUTORCH_DEVICE'))"]])))
+  end)
+
   it('prints tensors whole', function()
     assert.equal(2002, select(2, th('-e "print(torch.ones(2000))"'):gsub('\n', '')))
   end)

@@ -7,6 +7,8 @@
 
 /* Reads a file that may be gzipped. */
 TH_API th_status th_gzip_open(th_file **file, const char *path);
+/* Compresses into `container`, which must stay open until this is closed. */
+TH_API th_status th_gzip_create(th_file **file, th_file *container);
 
 /* An archive in `container`, which must be open whenever this is used. It is written as it closes.
  */

@@ -38,11 +38,11 @@ static int64_t offset(th_file *file) { return ((unpacking *)file->state)->offset
 
 static int64_t length(th_file *file) { return ((unpacking *)file->state)->length; }
 
-static th_status seek(th_file *file, __attribute__((unused)) int64_t to) {
+th_status unpacking_seek(th_file *file, __attribute__((unused)) int64_t to) {
   return th_fail(TH_UNSUPPORTED, "cannot seek in '%.800s'", file->name);
 }
 
-static th_status flush(__attribute__((unused)) th_file *file) { return TH_OK; }
+th_status unpacking_flush(__attribute__((unused)) th_file *file) { return TH_OK; }
 
 static th_status finish(th_file *file, bool keep) {
   unpacking *self = file->state;
@@ -56,7 +56,8 @@ static th_status finish(th_file *file, bool keep) {
 }
 
 th_status unpacking_new(th_file **file, const char *name, size_t bytes, unpacking initial) {
-  static const th_medium medium = {read_bytes, peek, NULL, offset, length, seek, flush, finish};
+  static const th_medium medium = {read_bytes,      peek,  NULL, offset, length, unpacking_seek,
+                                   unpacking_flush, finish};
   unpacking *self = calloc(1, bytes);
   const th_status status = self != NULL ? th_file_new(file, name, TH_READ)
                                         : th_fail(TH_EXHAUSTED, "not enough memory for a file");

@@ -18,5 +18,8 @@ typedef struct unpacking {
 /* A file that owns `bytes` of state, zeroed beyond the fields above. */
 th_status unpacking_new(th_file **file, const char *name, size_t bytes, unpacking initial);
 size_t unpacking_damaged(unpacking *self, const char *problem);
+/* A compressed stream cannot seek, and has nothing to flush. */
+th_status unpacking_seek(th_file *file, int64_t to);
+th_status unpacking_flush(th_file *file);
 
 #endif

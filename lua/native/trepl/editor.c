@@ -1,6 +1,7 @@
 /* trepl.editor.native: lines from libedit. */
 #include <editline/readline.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <langinfo.h>
 #include <lauxlib.h>
 #include <locale.h>
@@ -106,37 +107,46 @@ static int read_line(lua_State *state) {
   return 2;
 }
 
-static bool has_content(const char *path) {
-  struct stat kind;
-  return stat(path, &kind) == 0 && kind.st_size > 0;
-}
-
-/* recall(path): whether the file may be written. One that libedit cannot read is someone else's. */
+/* recall(path): whether libedit could read the file as a history. */
 static int recall(lua_State *state) {
-  const char *path = luaL_checkstring(state, 1);
-  lua_pushboolean(state,
-                  !has_content(path) || (read_history(path) == 0 && access(path, W_OK) == 0));
+  lua_pushboolean(state, read_history(luaL_checkstring(state, 1)) == 0);
   return 1;
 }
 
-/* remember(line [, path]). Another prompt may have added to the file, so it is read again. */
+/* remember(line) */
 static int remember(lua_State *state) {
-  const char *line = luaL_checkstring(state, 1);
-  const char *path = luaL_optstring(state, 2, NULL);
-  if (path != NULL && has_content(path)) {
-    clear_history();
-    read_history(path);
-  }
-  add_history(line);
-  if (path != NULL) {
-    write_history(path);
+  add_history(luaL_checkstring(state, 1));
+  return 0;
+}
+
+/* append(path, header, line): adds all of the line or none of it. A new file starts with the
+ * header, and only its owner can read it. libedit would empty the file first, and lose it on a full
+ * disk. */
+static int append(lua_State *state) {
+  const char *path = luaL_checkstring(state, 1);
+  const char *header = luaL_checkstring(state, 2);
+  const char *line = luaL_checkstring(state, 3);
+  struct stat facts;
+  const bool is_new = stat(path, &facts) != 0 || facts.st_size == 0;
+  const char *text = lua_pushfstring(state, "%s%s", is_new ? header : "", line);
+  const size_t length = strlen(text);
+  const int descriptor = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+  if (descriptor >= 0) {
+    const ssize_t written = write(descriptor, text, length);
+    if (written > 0 && (size_t)written < length) {
+      (void)!ftruncate(descriptor, lseek(descriptor, 0, SEEK_CUR) - written);
+    }
+    close(descriptor);
   }
   return 0;
 }
 
 int luaopen_trepl_editor_native(lua_State *state) {
-  static const luaL_Reg functions[] = {
-      {"read", read_line}, {"recall", recall}, {"remember", remember}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"read", read_line},
+                                       {"recall", recall},
+                                       {"remember", remember},
+                                       {"append", append},
+                                       {NULL, NULL}};
   /* In the plain locale, libedit would drop every character beyond ASCII. */
   if (setlocale(LC_CTYPE, "") == NULL || strcmp(nl_langinfo(CODESET), "ANSI_X3.4-1968") == 0) {
     (void)setlocale(LC_CTYPE, "C.UTF-8");

@@ -1,9 +1,6 @@
-local C = require('torch.binding.library')
 local M = require('torch.distributed.library')
-local errors = require('torch.binding.errors')
-local ffi = require('ffi')
-local lists = require('torch.binding.lists')
-local types = require('torch.binding.types')
+local extend = require('torch.extend')
+local torch = require('torch')
 
 ---What is to move.
 ---@class distributed.Order
@@ -34,7 +31,7 @@ local REALS = { Float = true, Double = true }
 ---@param reduction? string
 ---@return string base A type that holds the sum.
 local function travellingType(x, reduction)
-  local base = types.of(x).base
+  local base = extend.typeOf(x).base
   if reduction and base == 'Half' then
     return 'Float'
   end
@@ -47,13 +44,13 @@ end
 ---@return torch.Tensor? packed Itself if MPI can use it as it is.
 local function stage(x, order, mustCopy)
   local base = x and travellingType(x, order.reduction)
-  if not x or (types.of(x) == types.all[base] and x:isContiguous() and not mustCopy) then
+  if not x or (extend.typeOf(x).name == base and x:isContiguous() and not mustCopy) then
     return x
   end
-  local packed = types.of(x).isRemote
+  local packed = extend.typeOf(x).isGpu
       and require('cutorch')[('createCudaHost%sTensor'):format(base)]()
-    or types.all[base].newTensor()
-  packed:resize(x:size())
+    or torch[base .. 'Tensor']()
+  torch.keep(packed):resize(x:size())
   return (order.reads or not rawequal(x, order.result)) and packed:copy(x) or packed
 end
 
@@ -63,10 +60,10 @@ local function describe(order)
   if not order.part then
     return order.call
   end
-  local sizes = table.concat(lists.sizesOf(order.part), 'x')
+  local sizes = table.concat(extend.sizesOf(order.part), 'x')
   return ('%s%sTensor %s'):format(
     order.call,
-    types.of(order.part).base,
+    extend.typeOf(order.part).base,
     sizes == '' and 'empty' or sizes
   )
 end
@@ -77,6 +74,9 @@ end
 function Transfer.start(name, order)
   local self, part, whole =
     setmetatable({ name = name, order = order }, Transfer), order.part, order.whole
+  for _, x in pairs({ part, whole }) do
+    torch.keep(x) -- The transfer may outlast a scope.
+  end
   if M.th_mpi_size() == 1 then
     if part and whole then
       order.result:copy(rawequal(order.result, whole) and part or whole)
@@ -86,9 +86,8 @@ function Transfer.start(name, order)
   local overlaps = part and whole and part:storage() == whole:storage()
   part, whole = stage(part, order, overlaps), stage(whole, order)
   self.staged = order.result and (rawequal(order.result, order.whole) and whole or part)
-  self.ticket = errors.number(
+  self.ticket = M.start(
     name,
-    M.th_mpi_start,
     order.kind,
     describe(order),
     part,
@@ -102,24 +101,25 @@ end
 ---@param seconds number
 ---@return boolean hasEnded
 function Transfer:finish(seconds)
-  local hasEnded = self.ticket and M.th_mpi_finish(self.ticket, seconds)
-  if hasEnded == 0 then
-    return false
-  elseif hasEnded then
-    self.ticket, self.failure = nil, hasEnded ~= 1 and ffi.string(C.th_last_error()) or nil
+  if self.ticket then
+    local ok, outcome = pcall(M.finish, self.name, self.ticket, seconds)
+    if outcome == 0 then
+      return false
+    end
+    self.ticket, self.failure = nil, not ok and tostring(outcome) or nil
     if self.staged and not self.failure and not rawequal(self.staged, self.order.result) then
       self.order.result:copy(self.staged)
     end
     self.staged = nil
   end
-  return not self.failure or errors.raise(self.name, '%s', self.failure) --[[@as boolean]]
+  return not self.failure or error(self.failure, 0)
 end
 
 ---@return torch.Tensor?
 function Transfer:wait()
   if not self:finish(Transfer.timeout) then
     local format = 'rank %d gave up waiting for the others after %g seconds, in %s'
-    errors.raise(self.name, format, M.th_mpi_rank(), Transfer.timeout, describe(self.order))
+    extend.raise(self.name, format, M.th_mpi_rank(), Transfer.timeout, describe(self.order))
   end
   return self.order.result or self.order.part
 end

@@ -1,7 +1,7 @@
 ---Averaging a model's gradients while its backward pass goes on.
 local M = require('torch.distributed.library')
 local Transfer = require('torch.distributed.Transfer')
-local errors = require('torch.binding.errors')
+local extend = require('torch.extend')
 local torch = require('torch')
 
 ---A module that is not looked into.
@@ -30,7 +30,7 @@ local function isTransparent(module)
     return false
   end
   for _, method in ipairs(WRITERS) do
-    if not errors.packageOf(debug.getinfo(module[method], 'S').source) then
+    if not extend.packageOf(debug.getinfo(module[method], 'S').source) then
       return false
     end
   end

@@ -1,9 +1,24 @@
----The functions of mpi/host/th_mpi.h by name. Loading this joins the job.
-require('torch')
-local errors = require('torch.binding.errors')
-errors.addPackage('torch')
+---The functions of mpi/host/th_mpi.h. Loading this joins the job.
+local extend = require('torch.extend')
+require('torch.distributed.public')
 
-local M = require('torch.binding.extension')('torch.distributed')
-errors.check('torch.distributed', M.th_mpi_join)
+local C = extend.library('torch.distributed')
 
-return M
+---The declared functions, and by their own names those that cannot fail, and the constants.
+---@type table<string, any>
+local library = setmetatable({}, { __index = C })
+
+extend.internal(library, 'join', 'torch.distributed', { '', call = C.th_mpi_join })
+extend.internal(library, 'start', 'torch.distributed', {
+  'caller: any, kind: integer, description: string, [part: AnyTensor], [whole: AnyTensor], '
+    .. 'peer: integer, reduction: integer',
+  number = C.th_mpi_start,
+})
+extend.internal(library, 'finish', 'torch.distributed', {
+  'caller: any, ticket: integer, seconds: number',
+  number = C.th_mpi_finish,
+})
+
+library.join()
+
+return library

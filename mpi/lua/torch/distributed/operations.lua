@@ -1,17 +1,14 @@
 ---Each operation, in a form that waits and one that gives a handle.
 local M = require('torch.distributed.library')
 local Transfer = require('torch.distributed.Transfer')
-local check = require('torch.check')
-local declare = require('torch.binding.declare')
-local definer = require('torch.binding.definer')
 local distributed = require('torch.distributed.public')
-local lists = require('torch.binding.lists')
-local p = require('torch.binding.parameters')
+local extend = require('torch.extend')
 local torch = require('torch')
 
-local define, RANK, SIZE = definer(distributed, 'distributed.'), M.th_mpi_rank(), M.th_mpi_size()
+local define, RANK, SIZE =
+  extend.definer(distributed, 'distributed.'), M.th_mpi_rank(), M.th_mpi_size()
 
-declare.topic('Operations')
+extend.topic('Operations')
 
 ---@type table<table, distributed.Transfer>
 local transfers = setmetatable({}, { __mode = 'k' })
@@ -20,26 +17,32 @@ local Handle = torch.class('torch.distributed.Handle', nil, {})
 ---@param key string
 ---@param doc string
 ---@param orderFor fun(name: string, ...: any): distributed.Order
----@param ... torch.Parameter[]
+---@param ... string Signatures.
 local function operation(key, doc, orderFor, ...)
   local waiting, going = {}, {}
   for i, parameters in ipairs({ ... }) do
-    waiting[i] = p.with(parameters --[[@as any]], {
+    waiting[i] = {
+      parameters,
       run = function(name, ...)
         return Transfer.start(name, orderFor(name, ...)):wait()
       end,
-    })
-    going[i] = p.with(parameters --[[@as any]], {
+    }
+    going[i] = {
+      parameters,
       run = function(name, ...)
         local handle, transfer = setmetatable({}, Handle), Transfer.start(name, orderFor(name, ...))
         transfers[handle] = transfer
         pcall(transfer.finish, transfer, 0) -- This sets it going. `wait` raises a failure again.
         return handle
       end,
-    })
+    }
   end
   define(key, doc, unpack(waiting))
-  define(key .. 'Async', 'The same, but gives a handle at once.', unpack(going))
+  define(
+    key .. 'Async',
+    ('Starts `distributed.%s`, and returns a handle at once.'):format(key),
+    unpack(going)
+  )
 end
 
 ---@param name string
@@ -47,7 +50,7 @@ end
 ---@param rank integer
 ---@return integer
 local function checkRank(name, argument, rank)
-  return check.that(
+  return extend.expect(
     rank >= 1 and rank <= SIZE,
     name,
     argument,
@@ -61,7 +64,7 @@ end
 ---@param rank integer
 ---@return integer
 local function checkOther(name, argument, rank)
-  return check.that(
+  return extend.expect(
     checkRank(name, argument, rank) ~= RANK,
     name,
     argument,
@@ -70,12 +73,12 @@ local function checkOther(name, argument, rank)
   )
 end
 
-local x, root = p.anyTensor('x'), p.integer('root', 1)
-local reduction = p.choice('reduction', 'sum', 'mean', 'min', 'max')
+local X, ROOT = 'x: AnyTensor', ', [root: integer = 1]'
+local REDUCTION = ", [reduction: 'sum'|'mean'|'min'|'max' = 'sum']"
 
 operation('barrier', 'Waits for every rank to call it.', function()
   return { kind = M.TH_MPI_BARRIER, call = 'barrier' }
-end, {})
+end, '')
 
 operation(
   'allReduce',
@@ -91,25 +94,31 @@ operation(
       reduction = how,
     }
   end,
-  { x, reduction }
+  X .. REDUCTION
 )
 
-operation('reduce', "The same for the root's `x` alone.", function(name, part, to, how)
-  if type(to) == 'string' then
-    to, how = how, to
-  end
-  local call, result =
-    ('reduce (%s to %d) on '):format(how, checkRank(name, 'root', to)), to == RANK and part or nil
-  return {
-    kind = M.TH_MPI_REDUCE,
-    call = call,
-    part = part,
-    result = result,
-    reads = true,
-    peer = to,
-    reduction = how,
-  }
-end, { x, root, reduction }, { x, reduction, root })
+operation(
+  'reduce',
+  "Replaces the root's `x` with the reduction of every rank's.",
+  function(name, part, to, how)
+    if type(to) == 'string' then
+      to, how = how, to
+    end
+    local call, result =
+      ('reduce (%s to %d) on '):format(how, checkRank(name, 'root', to)), to == RANK and part or nil
+    return {
+      kind = M.TH_MPI_REDUCE,
+      call = call,
+      part = part,
+      result = result,
+      reads = true,
+      peer = to,
+      reduction = how,
+    }
+  end,
+  X .. ROOT .. REDUCTION,
+  X .. REDUCTION .. ROOT
+)
 
 operation('broadcast', "Copies the root's `x` into every other's.", function(name, part, from)
   local call = ('broadcast (from %d) on '):format(checkRank(name, 'root', from))
@@ -120,19 +129,24 @@ operation('broadcast', "Copies the root's `x` into every other's.", function(nam
     result = from ~= RANK and part or nil,
     peer = from,
   }
-end, { x, root })
+end, X .. ROOT)
 
-operation('allGather', "Every rank's `x`, along a new first dimension.", function(name, whole, part)
-  check.that(whole ~= part, name, 'result', 'another tensor than x', whole)
-  whole:resize(torch.LongStorage(part:dim() > 0 and { SIZE, unpack(lists.sizesOf(part)) } or {}))
-  return {
-    kind = M.TH_MPI_ALL_GATHER,
-    call = 'allGather on ',
-    part = part,
-    whole = whole,
-    result = whole,
-  }
-end, { p.result(), p.tensor('x') })
+operation(
+  'allGather',
+  "Gives every rank's `x`, stacked along a new first dimension.",
+  function(name, whole, part)
+    extend.expect(whole ~= part, name, 'result', 'another tensor than x', whole)
+    whole:resize(torch.LongStorage(part:dim() > 0 and { SIZE, unpack(extend.sizesOf(part)) } or {}))
+    return {
+      kind = M.TH_MPI_ALL_GATHER,
+      call = 'allGather on ',
+      part = part,
+      whole = whole,
+      result = whole,
+    }
+  end,
+  '[out result: Tensor], x: Tensor'
+)
 
 operation(
   'scatter',
@@ -143,7 +157,7 @@ operation(
         SIZE,
         part:nElement()
       )
-      check.that(
+      extend.expect(
         whole and whole:type() == part:type() and whole:nElement() == SIZE * part:nElement(),
         name,
         'source',
@@ -161,12 +175,12 @@ operation(
       peer = from,
     }
   end,
-  { x, p.optional(p.anyTensor('source')), root }
+  X .. ', [source: AnyTensor]' .. ROOT
 )
 
 operation('send', 'Sends `x`. It may wait until the other rank receives.', function(name, part, to)
   return { kind = M.TH_MPI_SEND, call = '', part = part, peer = checkOther(name, 'to', to) }
-end, { x, p.integer('to') })
+end, X .. ', to: integer')
 
 operation(
   'receive',
@@ -180,22 +194,27 @@ operation(
       peer = checkOther(name, 'from', from),
     }
   end,
-  { x, p.integer('from') }
+  X .. ', from: integer'
 )
 
-local onHandle, handle =
-  definer(Handle, 'Handle:'),
-  { name = 'handle', text = 'Handle', test = '$c[$a]', constant = transfers }
+extend.kind('Handle', 'the handle of a transfer', function(value)
+  return transfers[value]
+end)
+local onHandle = extend.definer(Handle, 'Handle:')
 
-onHandle('wait', 'Waits for the end, and returns the tensor. Until then it must be left alone.', {
-  handle,
-  run = function(_, self)
-    return transfers[self]:wait()
-  end,
-})
+onHandle(
+  'wait',
+  'Waits for the transfer to end, and returns its tensor, which must not be used before.',
+  {
+    'handle: Handle',
+    run = function(_, self)
+      return transfers[self]:wait()
+    end,
+  }
+)
 
-onHandle('test', 'Whether it has ended. Once this is true, the tensor is ready.', {
-  handle,
+onHandle('test', 'Whether the transfer has ended. Once this is true, the tensor is ready.', {
+  'handle: Handle',
   run = function(_, self)
     return transfers[self]:finish(0)
   end,

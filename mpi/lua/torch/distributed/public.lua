@@ -1,6 +1,6 @@
 ---The table that `require 'torch.distributed'` returns, for the modules that fill it.
 ---@class torch.distributed
 ---@field [string] any
-local distributed = {}
+local distributed = require('torch.extend').package('torch.distributed')
 
 return distributed

@@ -1,24 +1,22 @@
 ---What makes a training script data-parallel.
-local check = require('torch.check')
-local declare = require('torch.binding.declare')
 local distributed = require('torch.distributed.public')
-local errors = require('torch.binding.errors')
+local extend = require('torch.extend')
 local gradients = require('torch.distributed.gradients')
-local p = require('torch.binding.parameters')
 local torch = require('torch')
 
-local define = require('torch.binding.definer')(distributed, 'distributed.')
+local define = extend.definer(distributed, 'distributed.')
 
-declare.topic('Training')
+extend.topic('Training')
 
-local model =
-  { name = 'model', text = 'nn.Module', test = "$c($a, 'nn.Module')", constant = torch.isTypeOf }
+extend.kind('Model', 'an nn.Module', function(value)
+  return torch.isTypeOf(value, 'nn.Module')
+end)
 
 define(
   'synchronizeParameters',
   "Gives every rank the first one's parameters and running statistics. Returns the model.",
   {
-    model,
+    'model: Model',
     run = function(_, network)
       for _, x in ipairs(network:parameters() or {}) do
         distributed.broadcast(x)
@@ -38,7 +36,7 @@ define(
 ---@param data any
 ---@return number first, number length, number weight
 local function shareOf(name, count, data)
-  check.that(count > 0, name, 'data', 'some', data)
+  extend.expect(count > 0, name, 'data', 'some', data)
   local rank, size = distributed.rank(), distributed.size()
   local before, last = math.floor(count * (rank - 1) / size), math.floor(count * rank / size)
   return before + 1, math.max(1, last - before), (last - before) * size / count
@@ -46,18 +44,17 @@ end
 
 define(
   'share',
-  "This rank's slice of a tensor or a list, and its weight: 1 if the slices are equal. Where there are too few to "
-    .. 'go round, a rank gets one of the weight 0.',
+  "Gives this rank's slice of a tensor or a list, and its weight, which is 1 if the slices are equal. If there are "
+    .. 'fewer items than ranks, a rank may get one item with the weight 0.',
   {
-    p.anyTensor('data'),
-    p.integer('dim', 1),
+    'data: AnyTensor, [dim: integer = 1]',
     run = function(name, data, dim)
       local first, length, weight = shareOf(name, data:dim() > 0 and data:size(dim) or 0, data)
       return data:narrow(dim, first, length), weight
     end,
   },
   {
-    p.table('data'),
+    'data: table',
     run = function(name, data)
       local slice, first, length, weight = {}, shareOf(name, #data, data)
       for i = 1, length do
@@ -70,13 +67,10 @@ define(
 
 define(
   'backward',
-  "`model:backward`, after which every rank has the mean of the gradients. A layer's are averaged while those before it "
-    .. "are found. The scale may be the share's weight.",
+  "Calls `model:backward`, and gives every rank the mean of the gradients. Each layer's are averaged while the "
+    .. 'earlier layers are still computing. For unequal shares, give the weight from `share` as `scale`.',
   {
-    model,
-    p.value('input'),
-    p.value('gradOutput'),
-    p.number('scale', 1),
+    'model: Model, input: any, gradOutput: any, [scale: number = 1]',
     run = function(name, network, input, gradOutput, scale)
       return gradients.average(name, network, function()
         return network:backward(input, gradOutput, scale)
@@ -87,8 +81,8 @@ define(
 
 define(
   'averageGradients',
-  'Averages them after backward passes that have run, with no overlap.',
-  { model, run = gradients.average }
+  'Gives every rank the mean of the gradients, after backward passes that have already run.',
+  { 'model: Model', run = gradients.average }
 )
 
 ---Runs `step` on the first rank, and gives every rank its bytes or its error.
@@ -100,12 +94,11 @@ local function fromFirst(name, step)
   local facts = distributed.broadcast(torch.LongTensor({ ok and 1 or 0, #tostring(text) }))
   local bytes = torch.CharStorage():string(tostring(text)):resize(facts[2])
   distributed.broadcast(torch.CharTensor(bytes))
-  return facts[1] == 1 and bytes:string() or errors.raise(name, 'rank 1: %s', bytes:string()) --[[@as string]]
+  return facts[1] == 1 and bytes:string() or extend.raise(name, 'rank 1: %s', bytes:string()) --[[@as string]]
 end
 
-define('save', '`torch.save` on the first rank, which the others wait for.', {
-  p.path('path'),
-  p.optional(p.value('object')),
+define('save', 'Calls `torch.save` on the first rank, while the others wait for it.', {
+  'path: path, [object: any]',
   run = function(name, path, object)
     fromFirst(name, function()
       return torch.save(path, object) or ''
@@ -113,11 +106,11 @@ define('save', '`torch.save` on the first rank, which the others wait for.', {
   end,
 })
 
-define('load', "`torch.load` of the first rank's file, on every rank.", {
-  p.path('path'),
-  run = function(name, path)
+define('load', "Gives every rank what `torch.load` reads from the first rank's file.", {
+  'path: path, [options: table]',
+  run = function(name, path, options)
     return torch.deserialize(fromFirst(name, function()
-      return torch.serialize((torch.load(path)))
+      return torch.serialize((torch.load(path, options or {})))
     end))
   end,
 })

@@ -1,0 +1,1 @@
+add_native_module(sys sys.c FFI sys.h)
