@@ -32,11 +32,12 @@ def pillow(path: str, kind: str) -> float:
     return min(timeit.repeat(load_batch, number=12, repeat=5)) / 16 / 12
 
 
-print("picture\ttype\tours ms\tPillow ms\tPillow / ours\tone worker / two")
-for size in (500, 375), (1600, 1200):
-    with tempfile.NamedTemporaryFile(suffix=".jpg") as file:
-        photograph(*size).save(file.name, quality=90)
-        for kind in "byte", "float":
-            own, peer = ours(file.name, kind, 0), pillow(file.name, kind)
-            gain = ours(file.name, kind, 1) / ours(file.name, kind, 2)
-            print(f"{size[0]}x{size[1]}\t{kind}\t{own * 1e3:.2f}\t{peer * 1e3:.2f}\t{peer / own:.2f}\t{gain:.2f}")
+if __name__ == "__main__":
+    print("picture\ttype\tours ms\tPillow ms\tPillow / ours\tone worker / two")
+    for size in (500, 375), (1600, 1200):
+        with tempfile.NamedTemporaryFile(suffix=".jpg") as file:
+            photograph(*size).save(file.name, quality=90)
+            for kind in "byte", "float":
+                own, peer = ours(file.name, kind, 0), pillow(file.name, kind)
+                gain = ours(file.name, kind, 1) / ours(file.name, kind, 2)
+                print(f"{size[0]}x{size[1]}\t{kind}\t{own * 1e3:.2f}\t{peer * 1e3:.2f}\t{peer / own:.2f}\t{gain:.2f}")

@@ -1,9 +1,13 @@
--- The Lua side of the benchmark: luajit rows.lua THREADS SCALE [DEVICE], then one row name a line on stdin.
+-- The Lua side of the benchmark: luajit rows.lua THREADS SCALE [DEVICE [ROWS]].
+-- It reads one row name a line from stdin.
 -- Each row sets up its inputs and returns the work to time. rows.py holds the same rows for the peers.
 require('torch')
 local device = torch.device(arg[3] or 'cpu')
 torch.setdefaulttensortype(torch.FloatTensor():to(device):type())
 torch.setnumthreads(tonumber(arg[1]))
+if device.type == 'cuda' then
+  require('cudnn').benchmark = true
+end
 local scale = tonumber(arg[2])
 
 local function length(n)
@@ -457,6 +461,19 @@ rows['fuse/distance'] = fused(function(a, b, c)
   return ((a - b):pow(2) + (b - c):pow(2)):sqrt()
 end)
 
+if arg[4] then
+  local inputs = { f = rand, d = rand64, i = indices }
+  for word, kind in pairs({ b = { 255, 'byte' }, n = { 1000, 'int' }, l = { 1000, 'long' } }) do
+    inputs[word] = function(...)
+      local values = draw(...):mul(kind[1])
+      return values[kind[2]](values):to(device)
+    end
+  end
+  local listed = dofile((arg[0]:gsub('rows%.lua$', 'listed.lua')))(arg[4], inputs, initialise)
+  setmetatable(listed, { __index = rows })
+  rows = listed
+end
+
 local ffi = require('ffi')
 ffi.cdef(
   'struct bench_time { long seconds, nanoseconds; }; int bench_clock(int, void *) asm("clock_gettime");'
@@ -483,6 +500,10 @@ for name in io.lines() do
       torch.manualSeed(1)
       work = rows[name]()
       current, first = name, checksum(work())
+      for _ = 1, device.type == 'cuda' and 3 or 0 do
+        work()
+      end
+      torch.waitAll()
     end
     local calls, start = 0, now()
     repeat

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -30,10 +31,28 @@ class Side:
         self.child.communicate()
 
 
-def ours(threads: int, scale: float, jit: bool = True, device: str = "cpu") -> Side:
+def settings(threads: int, scale: float, device: str, rows: Path | None) -> list[str]:
+    return [str(threads), str(scale), device, *([str(rows)] if rows else [])]
+
+
+def ours(threads: int, scale: float, jit: bool = True, device: str = "cpu", rows: Path | None = None) -> Side:
     command = ["luajit", "-jon" if jit else "-joff", str(HERE / "rows.lua")]
-    return Side([*command, str(threads), str(scale), device], threads, False)
+    return Side([*command, *settings(threads, scale, device, rows)], threads, False)
 
 
-def peer(name: str, threads: int, scale: float, device: str = "cpu") -> Side:
-    return Side([sys.executable, str(HERE / "rows.py"), name, str(threads), str(scale), device], threads, True)
+def peer(name: str, threads: int, scale: float, device: str = "cpu", rows: Path | None = None) -> Side:
+    return Side([sys.executable, str(HERE / "rows.py"), name, *settings(threads, scale, device, rows)], threads, True)
+
+
+def measure(sides: list[Side], name: str, threads: int, rounds: int = 5) -> list[tuple[float, float] | str]:
+    """Each side's best time and its checksum, or its error."""
+    answers: list[list[str]] = [[] for _ in sides]
+    for _ in range(rounds):
+        for side, said in zip(sides, answers):
+            said.append(side.ask(name))
+            time.sleep(0.12 if threads > 1 else 0)  # lets this side's spinning threads go to sleep
+    return [
+        next((line for line in said if line.startswith("error")), None)
+        or min((float(line.split()[0]), float(line.split()[1])) for line in said)
+        for said in answers
+    ]
