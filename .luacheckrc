@@ -1,7 +1,7 @@
 std = 'luajit'
 read_globals = { table = { fields = { 'pack' } } } -- torch defines it.
 include_files = { '**/*.lua', 'bin/th' }
-exclude_files = { 'build' }
+exclude_files = { 'build', 'spec/modern/recorded' }
 -- stylua keeps code to its width, and cannot break strings or annotations.
 max_line_length = false
 -- A method keeps its signature, whether or not it needs its object.

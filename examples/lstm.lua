@@ -21,34 +21,6 @@ cmd:option('-device', 'cpu', 'cpu, or cuda for a GPU')
 cmd:option('-seed', 1, 'seed of the random numbers')
 local options = cmd:parse(arg)
 
----@param message string
-local function fail(message)
-  io.stderr:write('lstm.lua: ', message, '\n')
-  os.exit(1)
-end
-
----@param path string
----@return torch.Tensor codes, string[] characters
-local function readText(path)
-  local file, problem = io.open(path, 'rb')
-  local text = (file or fail(problem or path)):read('*a') or fail(path .. ' is not a file')
-  if text:find('^\255\254') or text:find('^\254\255') then
-    fail(path .. ' is in UTF-16: save it as UTF-8')
-  end
-  text = text:gsub('^\239\187\191', ''):gsub('\r\n?', '\n')
-  local codes, characters, known, count = torch.IntTensor(#text), {}, {}, 0
-  -- A character of UTF-8 is a first byte, and those that continue it.
-  for character in text:gmatch('.[\128-\191]*') do
-    known[character] = known[character] or #characters + 1
-    characters[known[character]], count = character, count + 1
-    codes[count] = known[character]
-  end
-  if count < 2 then
-    fail(path .. ' needs at least two characters')
-  end
-  return codes:narrow(1, 1, count), characters
-end
-
 ---One step: from a character and the state, the next state and the scores of the next character.
 ---@param symbols integer
 ---@param width integer
@@ -139,7 +111,7 @@ local function sample(cell, first, characters)
 end
 
 paths.dofile('start.lua')(options)
-local codes, characters = readText(options.file)
+local codes, characters = paths.dofile('support/text.lua').readCharacters(options.file)
 print(('%d characters of %d kinds'):format(codes:size(1), #characters))
 local cell = newCell(#characters, options.hidden)
 train(cell, codes)

@@ -10,8 +10,8 @@ source = {
 description = {
   summary = "Relight's tensors and networks on NVIDIA GPUs",
   detailed = [[
-    Provides the packages cutorch, cunn and cudnn. Needs the CUDA Toolkit 12 or 13, and the torch rock
-    from the same source. Uses cuDNN 8 or 9 if it is there.
+    Lets the torch rock's packages cutorch, cunn and cudnn use NVIDIA GPUs. It needs the CUDA Toolkit 12
+    or 13, and the torch rock from the same source. It uses cuDNN 8 or 9 if that is installed.
   ]],
   license = 'BSD-3-Clause',
 }

@@ -10,22 +10,34 @@ source = {
 description = {
   summary = "Relight: a tensor runtime for LuaJIT that runs Torch7's scripts",
   detailed = [[
-    Provides the commands th and t7, and the packages torch, paths, nn, nngraph, graph, optim, sys,
-    xlua, trepl, gnuplot, image, threads and hdf5. docs/install.md lists the libraries that it needs.
+    Provides the commands th and t7, the packages torch, nn, optim, image and their companions, and
+    Torch7's C interface. It needs LuaJIT 2.1. docs/install.md lists the optional libraries.
   ]],
   license = 'BSD-3-Clause',
 }
 
-dependencies = { 'lua == 5.1' }
+supported_platforms = { 'linux' }
+
+dependencies = { 'lua == 5.1', 'lua-cjson', 'luafilesystem', 'penlight' }
+
+external_dependencies = {
+  OPENBLAS = { library = 'openblas' },
+  SLEEF = { library = 'sleef' },
+}
 
 -- A wrapper would run th with luarocks' own interpreter, which need not be LuaJIT.
 deploy = { wrap_bin_scripts = false }
 
 build = {
   type = 'command',
-  -- CMake searches no folder that luarocks fills, so its file goes straight into the tree.
   build_command = 'sh scripts/build-rock torch "$(LUA_BINDIR)" "$(LUA_INCDIR)" "$(PREFIX)" '
-    .. '-DTH_INSTALL_CMAKE_DIR="$(SCRIPTS_DIR)/../share/cmake/torch"',
-  install_command = 'cmake --install build/torch-rock --component runtime',
+    .. '-DTH_ROCKS_TREE="$(SCRIPTS_DIR)/.." -DOPENBLAS_LIBDIR="$(OPENBLAS_LIBDIR)" '
+    .. '-DCMAKE_PREFIX_PATH="$(SLEEF_DIR)"',
+  install_command = 'cmake --install build/torch-rock --component runtime && '
+    .. 'cp rocks/register.lua "$(PREFIX)"',
   copy_directories = { 'docs', 'examples' },
+}
+
+hooks = {
+  post_install = 'PATH="$(LUA_BINDIR):$PATH" luajit "$(PREFIX)/register.lua" "$(PREFIX)" "$(SCRIPTS_DIR)"',
 }

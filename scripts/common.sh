@@ -7,7 +7,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 BUILD_PACKAGES=(gcc libc6-dev make cmake luajit libluajit-5.1-dev libopenblas-openmp-dev libsleef-dev
   libdnnl-dev luarocks lua5.1 liblua5.1-0-dev dataset-fashion-mnist pkg-config
   zlib1g-dev libzip-dev libedit-dev libpng-dev libjpeg62-turbo-dev libhdf5-dev
-  lua-penlight lua-filesystem lua-cjson gnuplot-nox)
+  libpcre2-dev libutf8proc-dev libonnx-dev libprotobuf-c-dev protobuf-c-compiler
+  g++ libkissfft-dev lua-penlight lua-filesystem lua-cjson gnuplot-nox)
 
 as_root() {
   if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
@@ -39,7 +40,7 @@ build() {
   # A cache from before the checkout moved would stop CMake.
   grep -qsxF "CMAKE_HOME_DIRECTORY:INTERNAL=$PWD" "$folder/CMakeCache.txt" || rm -rf "$folder"
   echo "Building in $folder"
-  cmake -S . -B "$folder" -DTH_TESTS=ON -DTH_MPI=ON -DTH_CUDA="$(has_toolkit && echo ON || echo OFF)" \
+  cmake -S . -B "$folder" -DTH_TESTS=ON -DTH_WERROR="${RELIGHT_WERROR:-OFF}" -DTH_MPI=ON -DTH_CUDA="$(has_toolkit && echo ON || echo OFF)" \
     -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "$@" >/dev/null
   cmake --build "$folder" --parallel "$(nproc)"
 }

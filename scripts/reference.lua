@@ -1,9 +1,14 @@
 -- luajit scripts/reference.lua PAGE
 --
 -- Rewrites a page of docs/ from the declarations, below its line <!-- reference: PACKAGE... -->. The
--- packages before a semicolon there are loaded, but not shown. cutorch needs a GPU or the stand-in.
-require('torch')
-local declare = require('torch.binding.declare')
+-- packages before a semicolon there are loaded, but not shown.
+local examples = require('trepl.examples')
+local extend = require('torch.extend')
+local ffi = require('ffi')
+
+-- cutorch's page needs no GPU.
+ffi.cdef('int setenv(const char *name, const char *value, int overwrite);')
+ffi.C.setenv('CUTORCH_DEVICE', 'cpu', 1)
 
 ---@param path string
 ---@return string introduction, string packages
@@ -23,17 +28,19 @@ end
 
 local path = assert(arg[1], 'usage: luajit scripts/reference.lua PAGE')
 local introduction, packages = readPage(path)
+local hidden = 0
 if packages ~= 'torch' then
   requireAll(packages:match('^(.*);') or '')
-  declare.entries = {}
+  hidden = #extend.entries()
   requireAll(packages:match('[^;]*$'))
 end
 
 ---@type table<string, table<string, torch.Entry>>
 local byTopic, topics = {}, {}
 
-for _, describe in ipairs(declare.entries) do
-  local entry = describe()
+local entries = extend.entries()
+for i = hidden + 1, #entries do
+  local entry = entries[i]
   if not byTopic[entry.topic] then
     byTopic[entry.topic], topics[#topics + 1] = {}, entry.topic
   end
@@ -64,6 +71,11 @@ for _, topic in ipairs(topics) do
     page:write('- **`', entry.name, '`** ', entry.doc, '\n')
     for _, signature in ipairs(entry.signatures) do
       page:write('  - `', signature, '`\n')
+    end
+    for name in entry.name:gmatch('[%w_.:]+') do
+      if examples[name] then
+        page:write('  ```lua\n  ', examples[name]:gsub('\n', '\n  '), '\n  ```\n')
+      end
     end
   end
 end

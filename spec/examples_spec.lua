@@ -85,7 +85,7 @@ describe('examples/cnn.lua', function()
           if run.epoch == 3 then os.execute(d.rank() == 2 and "kill -9 $PPID" or "true") d.barrier() end
           save(path, run)
         end']]
-        local twice = system.mpirun(2) .. 'ASAN_OPTIONS=detect_leaks=0 ' .. system.th
+        local twice = system.mpirun(2) .. system.UNCLOSED .. system.th
         for launcher, cut in pairs({ [system.luajit] = { '', '-stop 2' }, [twice] = { killer, '' } }) do
           local whole, output = train(launcher, 'whole.t7', '-epochs 6 -batch 7')
           assert.equal(100, accuracyIn(output))

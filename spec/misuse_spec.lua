@@ -167,7 +167,7 @@ describe('misuse', function()
         -- What is exported belongs to whoever takes it over.
         call = name == 'toDLPack'
             and function(...)
-              return torch.fromDLPack(holder[1].toDLPack(...), (select(2, ...)))
+              return torch.fromDLPack(holder[1].toDLPack(...), select(2, ...) == true)
             end
           or call
         it(('of %s %s only raises'):format(title, name), function()
@@ -233,7 +233,7 @@ describe('an error', function()
   it('shows the types and shapes given beside the signatures', function()
     assert.raises(
       'torch.cmul: got the arguments (DoubleTensor 2x3, FloatTensor empty), expected\n'
-        .. '  ([result: Tensor], x: Tensor, y: Tensor)',
+        .. '  ([out result: Tensor], x: Tensor, y: Tensor)',
       torch.cmul,
       torch.ones(2, 3),
       torch.FloatTensor()

@@ -13,15 +13,46 @@ static const struct {
   const char *name;
   long double (*exact)(long double);
   double (*exact_for_floats)(double);
-} functions[] = {{"exp", expl, exp},    {"log", logl, log}, {"log1p", log1pl, log1p},
-                 {"tanh", tanhl, tanh}, {"sin", sinl, sin}, {"cos", cosl, cos}};
+  long double (*of_two)(long double, long double);
+} functions[] = {
+    {"exp", expl, exp, NULL},       {"log", logl, log, NULL},       {"log1p", log1pl, log1p, NULL},
+    {"tanh", tanhl, tanh, NULL},    {"sin", sinl, sin, NULL},       {"cos", cosl, cos, NULL},
+    {"erf", erfl, erf, NULL},       {"tan", tanl, tan, NULL},       {"asin", asinl, asin, NULL},
+    {"acos", acosl, acos, NULL},    {"atan", atanl, atan, NULL},    {"sinh", sinhl, sinh, NULL},
+    {"cosh", coshl, cosh, NULL},    {"expm1", expm1l, expm1, NULL}, {"log2", log2l, log2, NULL},
+    {"log10", log10l, log10, NULL}, {"round", roundl, round, NULL}, {"atan2", NULL, NULL, atan2l},
+    {"power", NULL, NULL, powl}};
 
 /* Where a function changes its method, or leaves the range. Both signs and neighbours are tried. */
-static const double edges[] = {
-    0,       1,     0.625,     M_SQRT1_2,  M_SQRT2, M_PI_4,   M_PI_2,
-    M_PI,    20,    87,        88.7228391, 103.972, 708,      709.782712893384,
-    745.133, 16384, 268435456, FLT_MIN,    FLT_MAX, 0x1p-149, DBL_MIN,
-    DBL_MAX, 1e37,  0x1p-1074, INFINITY,   NAN};
+static const double edges[] = {0.5,
+                               1.5,
+                               6,
+                               0,
+                               1,
+                               0.625,
+                               M_SQRT1_2,
+                               M_SQRT2,
+                               M_PI_4,
+                               M_PI_2,
+                               M_PI,
+                               20,
+                               87,
+                               88.7228391,
+                               103.972,
+                               708,
+                               709.782712893384,
+                               745.133,
+                               16384,
+                               268435456,
+                               FLT_MIN,
+                               FLT_MAX,
+                               0x1p-149,
+                               DBL_MIN,
+                               DBL_MAX,
+                               1e37,
+                               0x1p-1074,
+                               INFINITY,
+                               NAN};
 
 static uint64_t next_bits(void) {
   static uint64_t state = 1;
@@ -79,37 +110,68 @@ static double error_of(double given, long double exact, bool single) {
                         (single ? FLT_MANT_DIG : DBL_MANT_DIG) - 1 - exponent);
 }
 
-static bool passes(int function, th_type type, bool all) {
-  const bool single = type == TH_FLOAT;
-  th_tensor *x = NULL;
-  th_tensor *y = NULL;
-  if (th_tensor_new(&x, type, th_cpu()) != TH_OK || th_tensor_new(&y, type, th_cpu()) != TH_OK ||
-      th_resize(x, 1, (int64_t[]){BATCH}, NULL) != TH_OK) {
+static th_tensor *new_batch(th_type type) {
+  th_tensor *batch = NULL;
+  if (th_tensor_new(&batch, type, th_cpu()) != TH_OK ||
+      th_resize(batch, 1, (int64_t[]){BATCH}, NULL) != TH_OK) {
     abort();
   }
-  float *floats = th_tensor_data(x);
-  double *doubles = th_tensor_data(x);
+  return batch;
+}
+
+static double get(const void *batch, int64_t i, bool single) {
+  return single ? ((const float *)batch)[i] : ((const double *)batch)[i];
+}
+
+static void set(void *batch, int64_t i, double value, bool single) {
+  if (single) {
+    ((float *)batch)[i] = (float)value;
+  } else {
+    ((double *)batch)[i] = value;
+  }
+}
+
+static long double exact_value(int function, double a, double b, bool single) {
+  return functions[function].of_two != NULL ? functions[function].of_two(a, b)
+         : single                           ? functions[function].exact_for_floats(a)
+                                            : functions[function].exact(a);
+}
+
+/* A second operand: an edge, any sample, or a whole number. */
+static double partner(bool single) {
+  const double value = sample((int64_t)(next_bits() % 4000), single);
+  return next_bits() % 4 == 0 ? round(value) : value;
+}
+
+static bool passes(int function, th_type type, bool all) {
+  const bool single = type == TH_FLOAT;
+  const bool of_two = functions[function].of_two != NULL;
+  const bool every = all && single && !of_two;
+  th_tensor *x = new_batch(type);
+  th_tensor *other = new_batch(type);
+  th_tensor *y = new_batch(type);
+  void *firsts = th_tensor_data(x);
+  void *seconds = th_tensor_data(other);
   double worst = 0;
   double worst_at = 0;
-  const int64_t batches = !all ? SAMPLED_BATCHES : single ? FLOAT_BATCHES : FLOAT_BATCHES / 64;
+  const int64_t batches = !all ? SAMPLED_BATCHES : every ? FLOAT_BATCHES : FLOAT_BATCHES / 64;
   for (int64_t first = 0; first < batches * BATCH; first += BATCH) {
     for (int64_t i = 0; i < BATCH; i++) {
-      if (single) {
-        floats[i] = (float)(all ? from_bits((uint64_t)(first + i), true) : sample(first + i, true));
-      } else {
-        doubles[i] = sample(first + i, false);
-      }
+      const int64_t number = of_two ? (first + i) % 4000 : first + i;
+      set(firsts, i, every ? from_bits((uint64_t)number, true) : sample(number, single), single);
+      set(seconds, i, of_two ? partner(single) : 0, single);
     }
-    if (th_pointwise(th_formula_named(functions[function].name), y, x, NULL, NULL, 0, 0) != TH_OK) {
+    if (th_pointwise(th_formula_named(functions[function].name), y, x, of_two ? other : NULL, NULL,
+                     0, 0) != TH_OK) {
       abort();
     }
     const void *results = th_tensor_data(y);
     for (int64_t i = 0; i < BATCH; i++) {
-      const double error = single ? error_of(((const float *)results)[i],
-                                             functions[function].exact_for_floats(floats[i]), true)
-                                  : error_of(((const double *)results)[i],
-                                             functions[function].exact(doubles[i]), false);
-      worst_at = error <= worst ? worst_at : single ? floats[i] : doubles[i];
+      const double a = get(firsts, i, single);
+      const double error =
+          error_of(get(results, i, single),
+                   exact_value(function, a, get(seconds, i, single), single), single);
+      worst_at = error <= worst ? worst_at : a;
       worst = error <= worst ? worst : error;
     }
   }
@@ -118,6 +180,7 @@ static bool passes(int function, th_type type, bool all) {
            worst_at);
   }
   th_tensor_release(x);
+  th_tensor_release(other);
   th_tensor_release(y);
   return worst <= 2;
 }

@@ -21,7 +21,9 @@ describe('the C library', function()
         declared[name] = true
       end
       for name in
-        ('file_new set_error fail_errno unsettled accept_interrupts interrupt'):gmatch('%S+')
+        ('file_new set_error fail_errno unsettled accept_interrupts interrupt last_outcome'):gmatch(
+          '%S+'
+        )
       do
         declared['th_' .. name] = true
       end

@@ -27,8 +27,9 @@ for file in paths.iterfiles('spec/conformance/cases') do
   local hasFixtures = group ~= 'public_files' or paths.dirp(corpus.PUBLIC_FIXTURES)
 
   describe(('As in Torch7, %s: #numeric'):format(group), function()
-    for number, case in ipairs(hasFixtures and corpus.casesOf(group) or {}) do
-      it(case.name, function()
+    for number, case in ipairs(corpus.casesOf(group)) do
+      local specify = hasFixtures and it or pending
+      specify(case.name, function()
         outcomes = outcomes or isIsolated(group) and runIsolated(group)
         local results = outcomes and outcomes[number] or corpus.run(case)
         assert.is_nil(snapshot.difference(expected[case.name], results, 'result', case.tolerance))

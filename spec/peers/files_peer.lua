@@ -14,12 +14,18 @@ describe('h5py', function()
       end
       file:write('plain/é', tensors)
       file:write('packed', tensors, hdf5.DataSetOptions():setChunked(2, 9):setDeflate(4))
+      file:append('more', torch.BFloat16Tensor({ 1.5 }))
+      file:append('more', torch.BFloat16Tensor({ 2 ^ 100 }))
+      file:write('classes', { 'é', 'b' })
+      file:setAttribute('epoch', 3)
       file:close()
       python(
         folder,
         [[
 import h5py, numpy as np
 file = h5py.File('a.h5')
+assert file['more'].astype('f8')[:].tolist() == [1.5, 2.0**100] and file.attrs['epoch'] == 3
+assert file['classes'].asstr()[:].tolist() == ['é', 'b']
 for kind, code in dict(Byte='u1', Char='i1', Short='i2', Int='i4', Long='i8', Half='f2', Float='f4', Double='f8').items():
     for group in 'plain/é', 'packed':
         np.testing.assert_array_equal(file[group][kind][:], np.arange(6, dtype=code).reshape(2, 3).T, strict=True)

@@ -30,3 +30,9 @@ names = "uint8 int8 int16 uint16 int32 uint32 int64 uint64 float16 bfloat16 floa
 tensors = {name: torch.from_numpy(counted).to(getattr(torch, name), copy=True) for name in names}
 tensors.update(bool=torch.tensor([True, False]), scalar=torch.tensor(2.5), hollow=torch.zeros(2, 0))
 safetensors.torch.save_file(tensors, "every_type.safetensors", {"by": 'é "quoted"\n'})
+
+np.savez("mixed.npz", x=np.ones(2), names=np.array(["cat", "é"]), raw=np.array([b"a", b""]), title="t", waves=np.ones(2, "c8"), ids=np.array([2**63], "u8"))
+codes = torch.arange(256).to(torch.uint8)
+tensors = {name: codes.clone().view(getattr(torch, "float8_" + name)) for name in ("e4m3fn", "e5m2")}
+tensors.update({name + " widened": x.float() for name, x in tensors.items()}, waves=torch.ones(2, dtype=torch.complex64))
+safetensors.torch.save_file(tensors, "mixed.safetensors")

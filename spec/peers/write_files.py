@@ -41,3 +41,40 @@ with h5py.File("spec/fixtures/h5py.h5", "w") as file:
     file["ring/back"] = file.create_group("ring")
     file["bad/huge"], file["bad/complex"] = np.array([2**63], "u8"), np.ones(1, "c8")
     file.create_dataset("bad/vast", (2**30, 2**30), "f8", chunks=(1, 1))
+
+
+def dataset(file, name, kind, count, data):
+    """For the types that NumPy lacks."""
+    made = h5py.h5d.create(file.id, name, kind, h5py.h5s.create_simple((count,)))
+    made.write(h5py.h5s.ALL, h5py.h5s.ALL, np.frombuffer(data, f"V{kind.get_size()}"), kind)
+
+
+def virtual(file, name, source, path, shape, dtype):
+    layout = h5py.VirtualLayout(shape, dtype)
+    layout[...] = h5py.VirtualSource(source, path, shape)
+    file.create_virtual_dataset(name, layout)
+
+
+with h5py.File("spec/fixtures/kinds.h5", "w") as file:
+    file["big_endian"] = np.array([1, 3e9], ">u4")
+    bfloat16, spaced = h5py.h5t.IEEE_F32LE.copy(), h5py.h5t.FORTRAN_S1.copy()
+    bfloat16.set_fields(15, 7, 8, 0, 7)
+    bfloat16.set_size(2)
+    dataset(file, b"bfloat16", bfloat16, 3, np.array([1.5, 2.0**-100, 2.0**100], "f4").view("u2")[1::2].tobytes())
+    spaced.set_size(4)
+    dataset(file, b"space_padded", spaced, 2, b"a b c   ")
+    file["zero_padded"] = np.array([b"a\0b", b"c "], "S4")
+    file["enum"] = np.array([-1, 1], h5py.enum_dtype({"low": -1, "high": 1}, "i1"))
+    file["long_double"], file["tenth"] = np.array([0.5, -np.inf], "g"), np.array(["0.1"], "g")
+    file.create_dataset("unwritten", (1000,), "f8", chunks=(2,), fill_time="never")[:2] = 1
+    fields = [("id", ">u2"), ("blob", "V3"), ("name", h5py.string_dtype()), ("point", [("xy", "f4", 2)])]
+    file["records"] = np.array([(1, b"abc", "ann", ([1, 2],)), (2, b"def", "é", ([3, 4],))], fields)
+    file["records"].attrs.update(count=3, unit="m", tags=["a", "b"], id=2**53 + 1)
+    file.attrs["rate"] = 0.5
+    file.create_dataset("lzf", data=np.zeros(100), compression="lzf")
+    file.create_dataset("ragged", (1,), h5py.vlen_dtype("i4"))
+    file["dangling"], file["link"] = h5py.SoftLink("/none"), h5py.ExternalLink("h5py.h5", "/types")
+    file.create_dataset("stored_outside", (4,), "u1", external="spec/fixtures/h5py.h5")
+    virtual(file, "virtual", ".", "big_endian", (2,), "f8")
+    virtual(file, "virtual_outside", "h5py.h5", "types/f4", (2, 3, 4), "f4")
+    virtual(file, "virtual_by_link", ".", "link/f4", (2, 3, 4), "f4")

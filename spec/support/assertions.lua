@@ -2,7 +2,7 @@
 local assert = require('luassert')
 local reference = require('spec.support.reference')
 
-local TOLERANCES = { Half = 2e-3, Float = 2e-5, Double = 1e-12 }
+local TOLERANCES = { BFloat16 = 8e-3, Half = 2e-3, Float = 2e-5, Double = 1e-12 }
 
 -- Either side is a tensor, an array of the reference, a nested table or a number.
 local function difference(expected, actual, tolerance)

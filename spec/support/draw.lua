@@ -86,13 +86,14 @@ function Draw:input(kind, sizes, low, high)
   return self:tensor(kind, sizes, low, high)
 end
 
--- Other sizes of the same element count.
+-- Other sizes of the same element count, which pair up and cannot also be broadcast.
 function Draw:reshaped(sizes)
-  local shuffled = {}
+  local shuffled, clashes = {}, false
   for dim, from in ipairs(self:permutation(#sizes)) do
     shuffled[dim] = sizes[from]
+    clashes = clashes or sizes[from] ~= sizes[dim] and math.min(sizes[from], sizes[dim]) > 1
   end
-  return self:pick({ sizes, sizes, shuffled, { reference.count(sizes) } })
+  return self:pick({ sizes, sizes, clashes and shuffled or sizes, { reference.count(sizes) } })
 end
 
 -- A result to pass in: empty, of the wrong sizes, or a strided view of the right ones.

@@ -32,7 +32,7 @@ for _, text in ipairs({
   'Title\n\n"a ""b""",c\r\n1.5,"2,000.5"\n,\n-3e2,nan\n',
   'a,b,c\n1.5,-2,3e4\n10,.2,30\n7,8,9\n',
   'sep=;\nx;y\n1,5;2\n3;4,25\n',
-  '\255\254a\0\t\0b\0\n\0001\0\t\0002\0\n\0',
+  '# note\nname,id,x\n"Ng,\nAl",9007199254740993,1 234.5\n\'=é,7,NA\n',
 }) do
   samples[#samples + 1] = { 'csv', text }
 end
@@ -52,7 +52,7 @@ local PIECES = {
   ',', ';', '"', '\t', '(', ')', '[', ']', '{', '}', 'null', 'True', '.', '\\',
 }
 
-local function damage(draw, bytes)
+function fuzz.damage(draw, bytes)
   local at, piece = draw:integer(1, #bytes), draw:pick(PIECES)
   if draw:chance(0.2) then
     local from = draw:integer(1, #bytes)
@@ -86,11 +86,12 @@ function fuzz.tryOne(draw, only)
     format, bytes = unpack(draw:pick(samples))
   until format == (only or format)
   for _ = 1, draw:integer(1, 3) do
-    bytes = damage(draw, bytes)
+    bytes = fuzz.damage(draw, bytes)
   end
+  local columns = format == 'csv' and draw:chance(0.5) or nil
   local ok, value = pcall(function()
     return format == 'image' and image.decompress(torch.fromString(bytes))
-      or torch.deserialize(bytes, { format = format, safe = true })
+      or torch.deserialize(bytes, { format = format, safe = true, columns = columns })
   end)
   if ok then
     local used, problem = pcall(use, value, {})

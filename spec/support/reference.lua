@@ -53,14 +53,19 @@ end
 
 local function ofTensor(tensor)
   local storage, strides = tensor:storage(), tensor:stride():totable()
+  local offset, kind = tensor:storageOffset(), tensor:type():match('%.(%w+)Tensor')
+  if storage and tensor.getDevice then
+    -- Each element that is read from a GPU would wait for it.
+    storage = tensor.new(storage):to('cpu'):storage()
+  end
   local array = reference.build(tensor:size():totable(), function(position)
-    local at = tensor:storageOffset()
+    local at = offset
     for dim, index in ipairs(position) do
       at = at + (index - 1) * strides[dim]
     end
     return storage[at]
   end)
-  array.kind = tensor:type():match('%.(%a+)Tensor')
+  array.kind = kind
   return array
 end
 
@@ -89,11 +94,14 @@ function reference.truncate(value)
   return (math.modf(value))
 end
 
-local function roundToHalf(value)
-  if value ~= value or math.abs(value) >= 65520 then
+-- The digits of each 16-bit real, the exponent of its least number, and where it overflows.
+local NARROW = { Half = { 11, -24, 65520 }, BFloat16 = { 8, -133, 2 ^ 128 - 2 ^ 119 } }
+
+local function roundToNarrow(value, digits, least, overflow)
+  if value ~= value or math.abs(value) >= overflow then
     return value * math.huge
   end
-  local unit = 2 ^ math.max(select(2, math.frexp(value)) - 11, -24)
+  local unit = 2 ^ math.max(select(2, math.frexp(value)) - digits, least)
   local below = math.floor(value / unit)
   local rest = value / unit - below
   return (below + ((rest > 0.5 or (rest == 0.5 and below % 2 == 1)) and 1 or 0)) * unit
@@ -106,8 +114,8 @@ function reference.round(kind, value)
     local lowest = kind == 'Byte' and 0 or -2 ^ (bits - 1)
     value = reference.truncate(value)
     return bits == 64 and value or (value - lowest) % 2 ^ bits + lowest
-  elseif kind == 'Half' then
-    return roundToHalf(value)
+  elseif NARROW[kind] then
+    return roundToNarrow(value, unpack(NARROW[kind]))
   end
   return kind == 'Float' and ffi.new('float[1]', value)[0] or value
 end

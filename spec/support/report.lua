@@ -8,7 +8,9 @@ return function()
       end
     end
     local failed = handler.failuresCount + handler.errorsCount
-    print(('%d passed, %d failed'):format(handler.successesCount, failed))
+    local pending = handler.pendingsCount > 0 and (', %d skipped'):format(handler.pendingsCount)
+      or ''
+    print(('%d passed, %d failed%s'):format(handler.successesCount, failed, pending))
     return nil, true
   end)
   return handler

@@ -1,4 +1,5 @@
 -- Files and child processes for specs.
+local luassert = require('luassert')
 local paths = require('paths')
 
 local system = {}
@@ -6,10 +7,13 @@ local system = {}
 -- Of the programs that specs start, only luajit needs the sanitizers' library.
 local KEEP_TO_ITSELF =
   'local f = require("ffi") f.cdef("int unsetenv(const char *);") f.C.unsetenv("LD_PRELOAD")'
-local preloaded = os.getenv('LD_PRELOAD')
+local preloaded = os.getenv('SANITIZER_LIBRARY')
 system.luajit = preloaded and ("LD_PRELOAD=%s luajit -e '%s'"):format(preloaded, KEEP_TO_ITSELF)
   or 'luajit'
 loadstring(KEEP_TO_ITSELF)()
+
+-- For a program that leaves its Lua state open, as os.exit does: all of that would count as leaked.
+system.UNCLOSED = 'ASAN_OPTIONS=detect_leaks=0 '
 
 system.th = system.luajit .. ' ' .. paths.concat('bin/th')
 system.t7 = system.luajit .. ' ' .. paths.concat('bin/t7')
@@ -58,7 +62,7 @@ end
 
 function system.run(command)
   local output, status = system.try(command)
-  assert(status == 0, ('%s\nended with %d:\n%s'):format(command, status, output))
+  luassert(status == 0, ('%s\nended with %d:\n%s'):format(command, status, output))
   return output
 end
 

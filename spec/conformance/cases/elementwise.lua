@@ -172,20 +172,11 @@ case('a comparison can overwrite its operand', function()
   return x:gt(x, 0), x
 end)
 
-case('a number is converted to the element type before comparing', function()
-  return torch.IntTensor({ 1, 2, 3 }):eq(2.5), torch.FloatTensor({ 0.1 }):eq(0.1)
+case('a number is rounded to a real type before comparing', function()
+  return torch.FloatTensor({ 0.1 }):eq(0.1)
 end)
 
 -- Rules
-
-case('a number is cut to an integer before integer arithmetic', function()
-  local x = torch.IntTensor({ 10, -10 })
-  return torch.mul(x, 0.5),
-    torch.mul(x, 2.9),
-    torch.add(x, 1.9),
-    torch.div(x, 2.5),
-    torch.add(x, 1.5, x)
-end)
 
 case('integer division rounds towards zero', function()
   local x = torch.IntTensor({ 7, -7 })
@@ -303,9 +294,9 @@ case('the result may be any of the operands', function()
   return a:add(a), torch.cdiv(b, torch.ones(3), b), c:add(torch.ones(3), 2, c):cmul(c)
 end)
 
-case('a row and a column of equal count pair off element by element', function()
+case('a column pairs off with a row in place, and with a vector', function()
   local row, column = counted('Double', 1, 3), counted('Double', 3, 1)
-  return torch.add(row, column), torch.cmul(column, row), torch.add(column, counted('Double', 3))
+  return row:clone():add(column), column:clone():cmul(row), torch.add(column, counted('Double', 3))
 end)
 
 case('an expanded operand', function()

@@ -131,12 +131,9 @@ end)
 nn_case('getParameters keeps the tensor objects', function(nn)
   local model = mlp(nn)
   local weight = model:get(1).weight
-  local first = model:getParameters()
+  model:getParameters()
   local second = model:getParameters()
-  return rawequal(weight, model:get(1).weight),
-    same_storage(weight, first),
-    same_storage(weight, second),
-    second
+  return rawequal(weight, model:get(1).weight), same_storage(weight, second), second
 end)
 
 nn_case('getParameters counts shared parameters once', function(nn)

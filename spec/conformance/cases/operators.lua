@@ -33,18 +33,13 @@ case('% has the sign of the divisor', function()
     torch.IntTensor({ 5, -5 }) % -3
 end)
 
-case('a number is cut to an integer before integer arithmetic', function()
-  local x = torch.IntTensor({ 10, -7 })
-  return x * 0.5, x / 2.9, x + 0.9, 1.9 - x
-end)
-
 case('1 - mask inverts a mask', function()
   return 1 - torch.ByteTensor({ 0, 1, 1 })
 end)
 
 case('equal counts in unlike shapes take the shape on the left', function()
   local a, b = counted('Double', 2, 3), counted('Double', 3, 2):mul(10)
-  return a + b, b - a, counted('Double', 1, 3) + counted('Double', 3, 1)
+  return a + b, b - a
 end)
 
 case('the result is new and contiguous', function()

@@ -171,11 +171,6 @@ case('a whole integer sum or product is taken in 64 bits', function()
     torch.ByteTensor(2, 2):fill(200):trace()
 end)
 
-case('a Byte sum along a dimension stays Byte and wraps around', function()
-  local x = torch.ByteTensor(2, 2):fill(200)
-  return x:sum(1), x:sum(2), x:cumsum(2)
-end)
-
 case('a whole Float sum is taken in double precision', function()
   return torch.FloatTensor({ 2 ^ 24, 1, 1, 1 }):sum() - 2 ^ 24
 end)

@@ -1,0 +1,1 @@
+rocks/torch-scm-1.rockspec
