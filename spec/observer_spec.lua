@@ -74,7 +74,7 @@ describe('the observer', function()
         }
         extend.observe(observer, function()
           for _ = 1, 100 do
-            listing.holder[key](unpack(arguments, 1, count))
+            listing.holders[1][key](unpack(arguments, 1, count))
           end
         end)
         assert.equal(100, calls, listing.name)

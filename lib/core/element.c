@@ -1,26 +1,24 @@
 /* Reading and writing single elements. */
-#include "core/tensor.h"
+#include "core/element.h"
 
-static inline th_status locate(char **element, const th_tensor *tensor, int rank,
-                               const int64_t *positions) {
+static th_status locate(char **element, const th_tensor *tensor, int rank,
+                        const int64_t *positions) {
+  *element = th_element_at(tensor, rank, positions);
+  if (*element != NULL) {
+    return TH_OK;
+  }
   if (rank != tensor->rank || rank == 0) {
     return th_fail(TH_BAD_SHAPE, "index: expected %d positions for a tensor of size %s, got %d",
                    tensor->rank, th_describe(tensor), rank);
   }
   TH_TRY(th_usable(tensor));
-  int64_t skipped = 0;
-  for (int axis = 0; axis < rank; axis++) {
-    const int64_t size = tensor->size[axis];
-    const int64_t at = positions[axis] < 0 ? positions[axis] + size : positions[axis] - 1;
-    if (at < 0 || at >= size) {
-      return th_fail(TH_OUT_OF_RANGE,
-                     "index: expected 1 to %" PRId64 " in dimension %d of %s, got %" PRId64, size,
-                     axis + 1, th_describe(tensor), positions[axis]);
-    }
-    skipped += at * tensor->stride[axis];
+  int axis = 0;
+  while (axis + 1 < rank && th_position_fits(positions[axis], tensor->size[axis])) {
+    axis++;
   }
-  *element = th_first(tensor) + skipped * th_bytes(tensor->type);
-  return TH_OK;
+  return th_fail(TH_OUT_OF_RANGE,
+                 "index: expected 1 to %" PRId64 " in dimension %d of %s, got %" PRId64,
+                 tensor->size[axis], axis + 1, th_describe(tensor), positions[axis]);
 }
 
 static inline th_status locate_flat(char **element, const th_tensor *tensor, int64_t position) {

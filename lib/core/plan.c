@@ -78,9 +78,12 @@ void th_plan_build(th_plan *plan, th_operands operands, int lane_axis, th_visit 
   }
   plan->operands = count;
   plan->visit = visit;
-  plan->rank = 0;
+  plan->rank = flat ? 1 : 0;
   plan->count = plan->size[0] = flat ? elements : 1;
-  for (int axis = lead->rank - 1; !flat && axis >= 0; axis--) {
+  if (flat) {
+    return;
+  }
+  for (int axis = lead->rank - 1; axis >= 0; axis--) {
     if (axis != lane_axis && lead->size[axis] > 1) {
       add_dimension(plan, operands, axis);
     }

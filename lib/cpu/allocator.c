@@ -1,10 +1,9 @@
-/* Host memory. Fresh pages cost more than the arithmetic on them, so freed blocks are kept for
- * reuse, and the block that was freed last, which is likeliest to be in a cache, goes out first. */
+/* Host memory. Freed blocks are kept for reuse, and the block that was freed last, which is
+ * likeliest to be in a cache, goes out first. */
 #include <pthread.h>
-#include <stdlib.h>
-#include <sys/mman.h>
 
 #include "core/pool.h"
+#include "cpu/arena.h"
 #include "cpu/cpu.h"
 
 #define KIB ((size_t)1024)
@@ -17,12 +16,11 @@
 #define CACHE_BYTES (192 * KIB * KIB)
 #endif
 /* There are sixteen size classes for each power of two, so that near sizes share blocks. */
-enum { CLASS_BITS = 4, CLASSES = 32 << CLASS_BITS, STAGGERS = 13 };
+enum { CLASS_BITS = 4, CLASSES = 32 << CLASS_BITS };
 
 /* The cache line in front of a block. */
 typedef struct header {
-  alignas(TH_LINE_BYTES) void *allocation;
-  size_t bytes;
+  alignas(TH_LINE_BYTES) size_t bytes;
   int64_t taken_at; /* By the cache's clock. */
   /* While it is cached: its neighbours in its class, and among all blocks. */
   struct links {
@@ -57,26 +55,6 @@ static header **newest_of(size_t rounded) {
   return &cache.newest_of[((size_t)bits << CLASS_BITS) + (rounded >> bits)];
 }
 
-/* Arrays that are read in step would meet in the same banks of memory if they all started a huge
- * page, so each starts a little further in. */
-static header *fresh(size_t bytes) {
-  static _Thread_local size_t turn;
-  const bool huge = bytes >= HUGE_BYTES;
-  const size_t skipped = huge ? turn++ % STAGGERS * STAGGER_BYTES : 0;
-  size_t total = 0;
-  void *allocation = NULL;
-  if (__builtin_add_overflow(bytes, skipped + sizeof(header), &total) ||
-      posix_memalign(&allocation, huge ? HUGE_BYTES : TH_LINE_BYTES, total) != 0) {
-    return NULL;
-  }
-  if (huge) {
-    (void)madvise(allocation, total, MADV_HUGEPAGE);
-  }
-  header *block = (header *)((char *)allocation + skipped);
-  *block = (header){.allocation = allocation, .bytes = bytes};
-  return block;
-}
-
 static void remove_cached(header *block) {
   const struct links in_class = block->in_class;
   const struct links in_all = block->in_all;
@@ -102,20 +80,44 @@ static void add_cached(header *block) {
   cache.bytes += block->bytes;
 }
 
+static void drop_oldest(void) {
+  header *oldest = cache.oldest;
+  remove_cached(oldest);
+  th_arena_give(oldest);
+}
+
+/* The blocks are merged first, so that what stays is not full of holes. */
 static void shrink_cache(size_t bytes) {
-  while (cache.bytes > bytes && cache.oldest != NULL) {
-    // NOLINTBEGIN(clang-analyzer-*): a removed block leaves the list.
-    header *oldest = cache.oldest;
-    remove_cached(oldest);
-    free(oldest->allocation);
-    // NOLINTEND(clang-analyzer-*)
+  while (cache.oldest != NULL) {
+    drop_oldest();
   }
+  th_arena_trim(bytes);
 }
 
 void th_cpu_empty_cache(void) {
   lock_cache();
   shrink_cache(0);
   unlock_cache();
+}
+
+/* Cached blocks of other sizes give up their pages before the system is asked for more. */
+static header *new_block(size_t bytes) {
+  /* Large arrays that are read in step would meet in the same banks of memory without a gap. */
+  const size_t total = sizeof(header) + bytes + (bytes >= HUGE_BYTES ? STAGGER_BYTES : 0);
+  header *block = th_arena_take(total, true);
+  while (block == NULL && cache.oldest != NULL && cache.bytes + th_arena_spare_bytes() >= total) {
+    drop_oldest();
+    block = th_arena_take(total, true);
+  }
+  block = block != NULL ? block : th_arena_take(total, false);
+  if (block == NULL) {
+    shrink_cache(0);
+    block = th_arena_take(total, false);
+  }
+  if (block != NULL) {
+    *block = (header){.bytes = bytes};
+  }
+  return block;
 }
 
 /* The last block that this thread took while it was in no cache, and how much of it is unwritten.
@@ -141,22 +143,19 @@ static void *allocate(void *context, size_t bytes) {
   const size_t room = cacheable ? rounded_to_class(bytes) : bytes;
   lock_cache();
   header *block = cacheable ? *newest_of(room) : NULL;
-  if (block != NULL) {
+  const bool reused = block != NULL;
+  if (reused) {
     remove_cached(block);
+  } else {
+    block = new_block(room);
   }
   const int64_t now = cache.clock += (int64_t)bytes;
   unlock_cache();
-  /* The system clears a small page as it is first touched, which leaves it in the cache. */
-  const bool is_cold =
-      block != NULL ? now - block->taken_at > th_cpu_streaming_bytes : bytes >= HUGE_BYTES;
-  block = block != NULL ? block : fresh(room);
-  if (block == NULL) {
-    th_cpu_empty_cache();
-    block = fresh(room);
-  }
   if (block == NULL) {
     return NULL;
   }
+  const bool is_cold =
+      reused ? now - block->taken_at > th_cpu_streaming_bytes : bytes >= HUGE_BYTES;
   block->taken_at = now;
   if (is_cold || cold.data == (char *)(block + 1)) {
     cold.data = (char *)(block + 1);
@@ -172,13 +171,16 @@ static void release(void *context, void *data, size_t bytes) {
     return;
   }
   header *block = (header *)data - 1;
-  if (bytes > CACHE_BYTES) {
-    free(block->allocation);
-    return;
-  }
   lock_cache();
-  add_cached(block);
-  shrink_cache(CACHE_BYTES);
+  if (bytes > CACHE_BYTES) {
+    th_arena_give(block);
+    th_arena_trim(0);
+  } else {
+    add_cached(block);
+  }
+  if (cache.bytes + th_arena_spare_bytes() > CACHE_BYTES) {
+    shrink_cache(CACHE_BYTES - CACHE_BYTES / 16); /* So that the next release need not shrink it. */
+  }
   unlock_cache();
 }
 

@@ -49,6 +49,11 @@ static inline int64_t th_elements_to_line(const char *data, int64_t bytes, int64
   return gap % bytes == 0 ? th_smaller(count, gap / bytes) : count;
 }
 
+/* Such a plan takes less time to do than to walk. */
+static inline bool th_is_one_short_run(const th_plan *plan) {
+  return plan->rank == 1 && plan->count <= TH_BLOCK;
+}
+
 static inline bool th_is_packed(th_type wanted, th_type type, int64_t step) {
   return type == wanted && step == th_bytes(type);
 }

@@ -138,7 +138,9 @@ static void streaming_map_run(char *const *data, const int64_t *step, int64_t co
 void th_cpu_map(const th_plan *plan, const th_map_task *task) {
   const int64_t *step = plan->step[0];
   map_job job = {plan, task, step, th_cpu_packed_loop(task, plan->type, step)};
-  if (job.usual_loop != NULL && plan->size[0] >= TH_BLOCK && plan->type[0] == task->type &&
+  if (job.usual_loop != NULL && th_is_one_short_run(plan)) {
+    map_run(plan->data, step, plan->count, &job);
+  } else if (job.usual_loop != NULL && plan->size[0] >= TH_BLOCK && plan->type[0] == task->type &&
       th_starts_streaming(plan)) {
     th_walk(plan, 1, streaming_map_run, &job);
   } else {

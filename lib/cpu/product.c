@@ -199,6 +199,19 @@ th_status th_cpu_multiply_mixed(const th_product_task *task, th_type a_type, th_
   return TH_OK;
 }
 
+/* Whether it is one product that takes less time to do than to plan. */
+static bool is_tiny(const th_product_task *task) {
+  enum { TINY_SIDE = 16 };
+  return task->a.count == 1 && task->c.column_stride == 1 && task->c.rows <= TINY_SIDE &&
+         task->c.columns <= TINY_SIDE && task->a.columns <= TINY_SIDE;
+}
+
 th_status th_cpu_multiply(const th_product_task *task) {
+  if (is_tiny(task)) {
+    alignas(TH_LINE_BYTES) char room[TH_SMALL_ROOM];
+    const int64_t reach = task->c.rows + task->c.columns;
+    th_cpu_loops->product[task->type](task, (th_product_form){task->type, task->type, reach}, room);
+    return TH_OK;
+  }
   return th_cpu_multiply_mixed(task, task->type, task->type);
 }

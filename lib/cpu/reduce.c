@@ -276,6 +276,10 @@ void th_cpu_reduce_all(const th_plan *plan, const th_reduce_task *task, th_scala
   reduce_job job = job_for(plan, task, 0);
   job.parts = th_smaller(MAX_PARTS, plan->count / PART_SIZE);
   job.loops->start(total, 1);
+  if (th_is_one_short_run(plan) && task->type != TH_LONG && inputs_are_packed(&job, plan->step[0]) && !is_extreme(&job)) {
+    job.loops->fold(total, &(th_terms){.a = plan->data[0], .b = plan->data[plan->operands - 1], .count = plan->count, .numbers = task->numbers, .rows = 1});
+    return;
+  }
   if (job.parts < 2) {
     job.totals = total;
     th_walk_range(plan, 0, plan->count, part_run, &job);

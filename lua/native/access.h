@@ -6,11 +6,20 @@
 #include <th.h>
 
 #include "core/device.h"
+#include "core/element.h"
 #include "core/outcome.h"
 #include "core/status.h"
 #include "memory.h"
 
 #define TH_LUA_API static inline
+
+static inline bool lua_is_settled(void) {
+  return atomic_load_explicit(&th_unsettled, memory_order_relaxed) == 0;
+}
+
+static inline th_status lua_settle(th_status status) {
+  return lua_is_settled() ? status : th_settle(status);
+}
 
 /* Numbers go back to Lua by value: the JIT may put off a read of memory until after the next call.
  * NaN tells Lua to ask for the status, and is always the plain NaN, as LuaJIT keeps its other
@@ -29,11 +38,11 @@ static inline double lua_number(th_status status, const double *number) {
 static inline void lua_place(th_tensor *const *tensors, int count, const th_storage *storage,
                              bool follows) {
   for (int i = 0; i < count; i++) {
-    if (tensors[i] != NULL && tensors[i]->storage == NULL && tensors[i]->device != th_cpu()) {
+    if (tensors[i] != NULL && tensors[i]->storage == NULL && tensors[i]->device->kind != NULL) {
       const th_device *device = storage != NULL ? storage->device : NULL;
       for (int other = count - 1; follows && other >= 0; other--) {
         const th_tensor *near = tensors[other];
-        device = near != NULL && near->storage != NULL && near->device != th_cpu() ? near->device
+        device = near != NULL && near->storage != NULL && near->device->kind != NULL ? near->device
                                                                                    : device;
       }
       th_place(tensors[i], device);
@@ -59,37 +68,52 @@ static inline int64_t position_from(double number) {
  * slice from a real NaN from an error. So does an interrupt, to end a compiled loop, and a
  * remote device, whose failures do not come twice. */
 
-static inline bool is_plain_access(const th_tensor *tensor, int rank) {
-  return tensor->rank == rank && tensor->device->remote == NULL &&
-         atomic_load_explicit(&th_unsettled, memory_order_relaxed) == 0;
+TH_INLINE char *plain_element(const th_tensor *tensor, int rank, const double *numbers) {
+  enum { MOST_POSITIONS = 4 };
+  int64_t positions[MOST_POSITIONS];
+#pragma GCC unroll 4
+  for (int i = 0; i < MOST_POSITIONS; i++) {
+    positions[i] = i < rank ? position_from(numbers[i]) : 0;
+  }
+  return rank <= MOST_POSITIONS && tensor->device->remote == NULL && lua_is_settled()
+             ? th_element_at(tensor, rank, positions)
+             : NULL;
+}
+
+TH_INLINE double read_plain(const th_tensor *tensor, const char *element) {
+  const double value = element != NULL ? th_load(tensor->type, element) : NAN;
+  return isnan(value) ? NAN : value;
+}
+
+TH_INLINE bool write_plain(const th_tensor *tensor, char *element, double value) {
+  if (element != NULL) {
+    th_note_write(tensor);
+    th_store(tensor->type, element, value);
+  }
+  return element != NULL;
 }
 
 TH_LUA_API double th_lua_peek_at(const th_tensor *tensor, int rank, double i, double j, double k,
                                  double l) {
-  double value = NAN;
-  const int64_t at[] = {position_from(i), position_from(j), position_from(k), position_from(l)};
-  const bool found =
-      is_plain_access(tensor, rank) && th_tensor_get(&value, tensor, rank, at) == TH_OK;
-  return found && !isnan(value) ? value : NAN;
+  return read_plain(tensor, plain_element(tensor, rank, (double[]){i, j, k, l}));
 }
 
 TH_LUA_API bool th_lua_poke_at(th_tensor *tensor, int rank, double i, double j, double k, double l,
                                double value) {
-  const int64_t at[] = {position_from(i), position_from(j), position_from(k), position_from(l)};
-  return is_plain_access(tensor, rank) && th_tensor_put(tensor, rank, at, value) == TH_OK;
+  return write_plain(tensor, plain_element(tensor, rank, (double[]){i, j, k, l}), value);
 }
 
 TH_LUA_API double th_lua_peek(const th_tensor *tensor, double i) {
-  return th_lua_peek_at(tensor, 1, i, 0, 0, 0);
+  return read_plain(tensor, plain_element(tensor, 1, &i));
 }
 
 TH_LUA_API bool th_lua_poke(th_tensor *tensor, double i, double value) {
-  return th_lua_poke_at(tensor, 1, i, 0, 0, 0, value);
+  return write_plain(tensor, plain_element(tensor, 1, &i), value);
 }
 
 /* Whether a collection may be due. The argument is torch.native.memory. */
 TH_LUA_API bool th_lua_is_pressed(void *memory) {
-  return th_lua_growth(memory) > TH_LUA_LEAST_GROWTH;
+  return th_lua_growth(memory) > ((const th_lua_memory *)memory)->allowed_growth;
 }
 
 /* The object behind a userdata of any kind. */

@@ -60,7 +60,7 @@ local function addFunction(result, name, list)
   local call = ('%s(%s)'):format(name, table.concat(arguments, ', '))
   local placing = ''
   if result == 'th_status ' and name ~= 'th_lua_status' then
-    call = ('th_settle(%s)'):format(call)
+    call = ('lua_settle(%s)'):format(call)
     placing = tensors[1]
         and ('lua_place((th_tensor *[]){%s}, %d, %s, %s); '):format(
           table.concat(tensors, ', '),

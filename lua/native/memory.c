@@ -1,16 +1,36 @@
 #include "memory.h"
 
+#include <time.h>
+
+enum { LEAST_GROWTH = 64 << 20, MOST_GROWTH = 128 << 20, GROWTH_STEP = 8 << 20 };
+
+static double seconds_now(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
 th_lua_memory *th_lua_push_memory(lua_State *state) {
   static const char key[] = "torch.native.memory";
   lua_getfield(state, LUA_REGISTRYINDEX, key);
   if (lua_isnil(state, -1)) {
     lua_pop(state, 1);
-    *(th_lua_memory *)lua_newuserdata(state, sizeof(th_lua_memory)) =
-        (th_lua_memory){.least_in_use = th_lua_pressure()};
+    *(th_lua_memory *)lua_newuserdata(state, sizeof(th_lua_memory)) = (th_lua_memory){
+        .least_in_use = th_lua_pressure(), .allowed_growth = LEAST_GROWTH, .collected_at = seconds_now()};
     lua_pushvalue(state, -1);
     lua_setfield(state, LUA_REGISTRYINDEX, key);
   }
   return lua_touserdata(state, -1);
+}
+
+/* A loop that does little but make results would spend half its time in collections, so it may
+ * leave more garbage between them. Other programs keep to the least. */
+static void pace(th_lua_memory *memory, double working, double collecting) {
+  if (working < 5 * collecting && memory->allowed_growth < MOST_GROWTH) {
+    memory->allowed_growth += GROWTH_STEP;
+  } else if (working > 20 * collecting && memory->allowed_growth > LEAST_GROWTH) {
+    memory->allowed_growth -= GROWTH_STEP;
+  }
 }
 
 /* The collector sees only the few bytes of a userdata. It knows nothing of the elements, and
@@ -19,16 +39,23 @@ th_lua_memory *th_lua_push_memory(lua_State *state) {
 void th_lua_relieve(lua_State *state, th_lua_memory *memory) {
   const int64_t least_handles = 16384;
   const int64_t growth = th_lua_growth(memory);
-  const bool due =
-      memory->new_handles > least_handles + memory->heap_kilobytes * 4 ||
-      (growth > TH_LUA_LEAST_GROWTH && growth > INT64_C(2048) * lua_gc(state, LUA_GCCOUNT, 0));
-  if (due && lua_gc(state, LUA_GCISRUNNING, 0)) {
-    const int64_t before = memory->new_handles;
-    lua_gc(state, LUA_GCCOLLECT, 0);
-    /* Finalised userdata, at sixteen a kilobyte, stay in the heap until the next collection. */
-    const int64_t heap = lua_gc(state, LUA_GCCOUNT, 0) - (before - memory->new_handles) / 16;
-    memory->least_in_use = th_lua_pressure();
-    memory->new_handles = 0;
-    memory->heap_kilobytes = heap > 0 ? heap : 0;
+  const bool pressed =
+      growth > memory->allowed_growth && growth > INT64_C(2048) * lua_gc(state, LUA_GCCOUNT, 0);
+  if (!(pressed || memory->new_handles > least_handles + memory->heap_kilobytes * 4) ||
+      !lua_gc(state, LUA_GCISRUNNING, 0)) {
+    return;
   }
+  const int64_t before = memory->new_handles;
+  const double start = seconds_now();
+  lua_gc(state, LUA_GCCOLLECT, 0);
+  const double end = seconds_now();
+  if (pressed) {
+    pace(memory, start - memory->collected_at, end - start);
+  }
+  /* Finalised userdata, at sixteen a kilobyte, stay in the heap until the next collection. */
+  const int64_t heap = lua_gc(state, LUA_GCCOUNT, 0) - (before - memory->new_handles) / 16;
+  memory->least_in_use = th_lua_pressure();
+  memory->new_handles = 0;
+  memory->heap_kilobytes = heap > 0 ? heap : 0;
+  memory->collected_at = end;
 }

@@ -5,12 +5,12 @@
 #include <lua.h>
 #include <th.h>
 
-enum { TH_LUA_LEAST_GROWTH = 64 << 20 };
-
 typedef struct th_lua_memory {
   int64_t least_in_use; /* Since the last collection that th_lua_relieve ran. */
   int64_t new_handles;  /* Made since then, less those finalised. */
   int64_t heap_kilobytes;
+  int64_t allowed_growth; /* The bytes of elements that may be added before the next one. */
+  double collected_at;
 } th_lua_memory;
 
 /* Pushes the state's one userdata of this kind. */

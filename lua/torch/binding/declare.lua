@@ -40,7 +40,10 @@ local types = require('torch.binding.types')
 ---@field name string
 ---@field topic string
 ---@field declaration? torch.Declaration
----@field holder? table
+---@field holders? table[] Those that have the function, under `key`.
+---@field key? string
+---@field stub? function
+---@field compiled? function
 ---@field doc? string
 ---@field signature? string
 
@@ -192,6 +195,20 @@ local function compile(operations, declaration, traced)
   return compiled
 end
 
+---Compiles a listed function, and puts it wherever its stub still stands.
+---@param listing torch.Listing
+---@return function
+local function complete(listing)
+  local declaration, key = assert(listing.declaration), listing.key
+  listing.compiled = compile(declare.operationsOf(listing.name, declaration), declaration)
+  for _, holder in ipairs(listing.holders) do
+    if rawget(holder, key) == listing.stub then
+      rawset(holder, key, listing.compiled)
+    end
+  end
+  return listing.compiled
+end
+
 ---Puts a function in each holder, under the last part of its name. It is compiled at its first call.
 ---@param holders table[]
 ---@param name string
@@ -199,20 +216,15 @@ end
 ---@param key? string Another key.
 function declare.into(holders, name, declaration, key)
   key = key or name:match('[%w_]+$')
-  local compiled
-  local function stub(...)
-    if not compiled then
-      compiled = compile(declare.operationsOf(name, declaration), declaration)
-      for _, holder in ipairs(holders) do
-        rawset(holder, key, rawget(holder, key) == stub and compiled or rawget(holder, key))
-      end
-    end
-    return compiled(...)
+  local listing =
+    { name = name, topic = topic, declaration = declaration, holders = holders, key = key }
+  -- Every collection visits each upvalue of each stub, so a stub has only one of its own.
+  function listing.stub(...)
+    return (listing.compiled or complete(listing))(...)
   end
   for _, holder in ipairs(holders) do
-    rawset(holder, key, stub)
+    rawset(holder, key, listing.stub)
   end
-  local listing = { name = name, topic = topic, declaration = declaration, holder = holders[1] }
   declare.listings[#declare.listings + 1] = listing
 end
 

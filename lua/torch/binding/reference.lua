@@ -46,7 +46,7 @@ return function()
           topic = listing.topic,
           doc = doc,
           signatures = declaration and signaturesOf(name, declaration) or { listing.signature },
-          value = listing.holder and rawget(listing.holder, name:match('[%w_]+$')),
+          value = listing.holders and rawget(listing.holders[1], name:match('[%w_]+$')),
         }
       or nil
   end
