@@ -88,14 +88,14 @@ TH_INLINE uint64_t th_sorting_key(th_scalar element, bool integer) {
          (magnitude > infinity ? infinity + ((uint64_t)1 << 51U) : (magnitude ^ sign) - sign);
 }
 
-/* The bin, from 0, of a value from `low` to `high`. Multiplying first keeps whole numbers exact. A
- * float's place is rounded to a float, so that 0.7 lies on the edge that it is meant to. */
-TH_INLINE int64_t th_bin_of(double value, th_type type, double low, double high, int64_t bins) {
+/* The whole part of this is the bin, from 0, of a value from `low` to `high`. Multiplying first keeps
+ * whole numbers exact. A float's place is rounded to a float, so that 0.7 lies on the edge that it is meant to. */
+TH_INLINE double th_place_among_bins(double value, th_type type, double low, double high, int64_t bins) {
   const double scaled = (value - low) * (double)bins;
-  const double exact =
-      isfinite(scaled) ? scaled / (high - low) : (value - low) / (high - low) * (double)bins;
+  const bool fits = scaled < (double)INFINITY;
+  const double exact = (fits ? scaled : value - low) / (high - low) * (fits ? 1 : (double)bins);
   const double place = type == TH_FLOAT && exact < 0x1p24 ? (float)exact : exact;
-  return th_smaller((int64_t)place, bins - 1);
+  return place < (double)(bins - 1) ? place : (double)(bins - 1);
 }
 
 #endif

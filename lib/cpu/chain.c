@@ -1,7 +1,7 @@
 #include "cpu/chain.h"
 
 /* From this count on, the operands are unlikely to be in the nearer caches. */
-enum { LARGE_COUNT = 1 << 17, AHEAD_BYTES = 2048, NOTHING = -1 };
+enum { LARGE_COUNT = 1 << 17, AHEAD_BYTES = 3072, NOTHING = -1 };
 
 static int inputs_of(const th_fused_step *step) {
   return step->map.formula != NULL ? step->map.formula->tensors : 1;
@@ -119,6 +119,16 @@ bool th_chain_build(th_chain *chain, const th_plan *plan, const th_fused_task *t
   return true;
 }
 
+TH_INLINE void fetch_turn(const char *data, int64_t bytes) {
+#pragma GCC unroll 8
+  for (int64_t line = 0; line < TH_CHAIN_BYTES; line += TH_LINE_BYTES) {
+    if (line == bytes) {
+      break;
+    }
+    __builtin_prefetch(data + line);
+  }
+}
+
 int64_t th_chain_run(const th_chain *chain, char *const *data, const int64_t *step, int64_t count) {
   const th_plan *plan = chain->plan;
   const th_type type = plan->type[0];
@@ -145,14 +155,14 @@ int64_t th_chain_run(const th_chain *chain, char *const *data, const int64_t *st
       return 0;
     }
   }
-  const int64_t fetched = plan->count >= LARGE_COUNT ? bytes : 0;
+  const bool large = plan->count >= LARGE_COUNT;
   int64_t done = 0;
   for (; done + length <= count; done += length) {
     chain->loops->run(chain->links, slots);
     for (int i = 0; i < moving_count; i++) {
-      char *next = slots[moving[i]] += bytes;
-      for (int64_t line = 0; moving[i] > 0 && line < fetched; line += TH_LINE_BYTES) {
-        __builtin_prefetch(next + AHEAD_BYTES + line);
+      const char *next = slots[moving[i]] += bytes;
+      if (large && moving[i] > 0) {
+        fetch_turn(next + AHEAD_BYTES, bytes);
       }
     }
   }

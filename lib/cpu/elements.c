@@ -5,7 +5,7 @@
 #include "cpu/cpu.h"
 
 /* An input that runs across the others is transposed into a tile that stays in the first cache. */
-enum { TILE_ROWS = 64, TILE_ROW_BYTES = 256, STAGED_INPUTS = 3 };
+enum { TILE_ROWS = 64, TILE_ROW_BYTES = 256, STAGED_INPUTS = 3, ROWS_AHEAD = 4 };
 /* Any other is read where it lies. Lines that are a power of two apart share a few cache sets, so
  * a run then spans at most CACHE_SPAN bytes. */
 enum { TILE_LENGTH = 1024, CROWDED_TILE_LENGTH = 16, CACHE_SPAN = 32768 };
@@ -34,6 +34,12 @@ static int64_t tile_count(const element_job *job, int dimension) {
   return (job->plan->size[dimension] - 1) / tile_side(job, dimension) + 1;
 }
 
+static inline void fetch_tile_row(const char *row) {
+  for (int line = 0; line < TILE_ROW_BYTES; line += TH_LINE_BYTES) {
+    __builtin_prefetch(row + line, 0, 2);
+  }
+}
+
 static void walk_tile(int64_t number, void *context) {
   const element_job *job = context;
   const th_plan *plan = job->plan;
@@ -54,8 +60,10 @@ static void walk_tile(int64_t number, void *context) {
     rows = d == job->across ? side : rows;
   }
   alignas(TH_LINE_BYTES) char tiles[STAGED_INPUTS][TILE_ROWS * TILE_ROW_BYTES];
+  th_rows next[STAGED_INPUTS];
   for (int slot = 0; slot < job->staged_count; slot++) {
     const int i = job->staged[slot];
+    next[slot] = (th_rows){data[i] + length * along[i], along[i]};
     th_cpu_loops->transpose[plan->type[i]](tiles[slot], TILE_ROW_BYTES, data[i], along[i], length,
                                            rows);
     data[i] = tiles[slot];
@@ -65,6 +73,13 @@ static void walk_tile(int64_t number, void *context) {
   for (int64_t row = 0; row < rows; row++) {
     for (int i = 0; row > 0 && i < plan->operands; i++) {
       data[i] += across[i];
+    }
+    /* The processor does not foresee such short runs: a line of the next tile, and a later row. */
+    for (int slot = 0; slot < job->staged_count; slot++) {
+      fetch_tile_row(next[slot].data + row * next[slot].step);
+    }
+    if (job->staged_count > 0) {
+      fetch_tile_row(data[0] + ROWS_AHEAD * across[0]);
     }
     job->run(data, along, length, job->context);
   }

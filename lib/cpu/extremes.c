@@ -54,12 +54,14 @@ static void side_by_side(char *const *data, const int64_t *step, int64_t count, 
     char *const first[] = {data[0] + done * step[0], data[1] + done * step[1],
                            data[2] + done * step[2]};
     th_take_lanes(&lanes, plan, SOURCE, first, step, width);
-    for (int64_t at = 0; at < plan->lane_size[SOURCE]; at++) {
-      const char *row = lanes.data[SOURCE] + at * lanes.along[SOURCE];
-      job->loops->merge(
-          &values, &positions,
-          th_pack(&block, job->type, plan->type[SOURCE], row, lanes.across[SOURCE], width), width,
-          at + 1, job->least);
+    const int64_t length = plan->lane_size[SOURCE];
+    const int64_t rows =
+        th_is_packed(job->type, plan->type[SOURCE], lanes.across[SOURCE]) ? length : 1;
+    for (int64_t at = 0; at < length; at += rows) {
+      const char *row = th_pack(&block, job->type, plan->type[SOURCE],
+                                lanes.data[SOURCE] + at * lanes.along[SOURCE], lanes.across[SOURCE], width);
+      job->loops->merge(&values, &positions, (th_rows){(char *)row, lanes.along[SOURCE]}, at, rows,
+                        width, job->least);
     }
     th_unpack(plan->type[VALUES], first[VALUES], step[VALUES], job->type, &values, width);
     th_unpack(TH_LONG, first[INDICES], step[INDICES], job->type == TH_FLOAT ? TH_INT : TH_LONG,

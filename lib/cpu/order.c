@@ -42,7 +42,7 @@ static void sort_by_counting(const uint64_t *keys, uint64_t *order, int64_t coun
     positions[i] = order[i];
     own[i] = (int64_t)(keys[order[i]] ^ (UINT64_C(1) << 63U));
   }
-  th_cpu_loops->extremes[TH_LONG]->rank(ranks, own, count);
+  th_cpu_loops->extremes[TH_LONG]->rank(ranks, own, count, false);
   for (int64_t i = 0; i < count; i++) {
     order[ranks[i]] = positions[i];
   }
@@ -153,20 +153,101 @@ static int64_t narrow_down(const order_job *job, int64_t count, int64_t *skipped
   return kept;
 }
 
-/* Sorts as much as the task needs, and returns how many ranks of the order are to be skipped. */
-static int64_t sort_lane(const order_job *job, const char *lane) {
-  const th_type type = job->plan->type[2];
+/* The keys of `count` elements of a lane, which is at most a block, from position `first` on. */
+static void make_keys(uint64_t *keys, const order_job *job, const char *lane, int64_t first,
+                      int64_t count) {
+  const th_type type = th_exact_type(job->plan->type[2]);
+  const int64_t step = job->plan->lane_step[2];
+  th_block block;
+  th_cpu_loops->extremes[type]->keys(
+      keys, th_pack(&block, type, job->plan->type[2], lane + first * step, step, count), count,
+      flip_for(job));
+}
+
+/* A short lane without NaN needs no keys. Returns whether it was one, and so is sorted. */
+static bool sort_short_lane(const order_job *job, const char *lane) {
+  const th_type type = th_exact_type(job->plan->type[2]);
+  const th_extreme_loops *loops = th_cpu_loops->extremes[type];
   const int64_t size = job->plan->lane_size[2];
-  const uint64_t flip = flip_for(job);
-  uint64_t *keys = job->keys;
-  th_cpu_loops->cast[th_wide_type(type)][type]((char *)keys, sizeof *keys, lane,
-                                               job->plan->lane_step[2], size);
+  if (job->task->mode || size > loops->most_ranked) {
+    return false;
+  }
+  th_block block;
+  th_block ranks;
+  const char *elements = th_pack(&block, type, job->plan->type[2], lane, job->plan->lane_step[2], size);
+  if (isnan(th_load(type, elements + loops->locate(elements, size, false) * th_bytes(type)))) {
+    return false;
+  }
+  loops->rank(&ranks, elements, size, job->task->descending);
   for (int64_t i = 0; i < size; i++) {
-    keys[i] = th_sorting_key((th_scalar){(int64_t)keys[i]}, th_is_integer(type)) ^ flip;
+    job->order[type == TH_FLOAT ? ((const int32_t *)&ranks)[i] : ranks.elements[i].integer] = (uint64_t)i;
+  }
+  return true;
+}
+
+/* Guesses from a sorted sample between which keys the wanted ranks lie, and keeps only the
+ * positions between those. Returns how many, or 0 if the guess was wrong or cannot pay. */
+static int64_t narrow_by_sample(const order_job *job, const char *lane, int64_t *skipped) {
+  enum { SAMPLE = 1024, MARGIN = 56, LEAST_SIZE = 16 * SAMPLE };
+  const int64_t size = job->plan->lane_size[2];
+  const int64_t wanted = job->plan->lane_size[0];
+  if (job->task->mode || size < LEAST_SIZE || wanted > size / 8) {
+    return 0;
+  }
+  uint64_t *order = job->order;
+  for (int64_t i = 0; i < SAMPLE; i++) {
+    const int64_t position = th_share_start(size, SAMPLE, i);
+    make_keys(job->keys + position, job, lane, position, 1);
+    order[i] = (uint64_t)position;
+  }
+  sort_positions(job, order, job->spare, SAMPLE);
+  const double share = (double)SAMPLE / (double)size;
+  const int64_t first = (int64_t)((double)*skipped * share) - MARGIN;
+  const int64_t last = (int64_t)((double)(*skipped + wanted) * share) + MARGIN;
+  const uint64_t least = first < 0 ? 0 : job->keys[order[first]];
+  const uint64_t range = (last >= SAMPLE ? UINT64_MAX : job->keys[order[last]]) - least;
+  int64_t below = 0;
+  int64_t kept = 0;
+  for (int64_t done = 0; done < size; done += TH_BLOCK) {
+    const int64_t count = th_smaller(TH_BLOCK, size - done);
+    uint64_t keys[TH_BLOCK];
+    make_keys(keys, job, lane, done, count);
+    int64_t known = kept;
+    for (int64_t i = 0; i < count; i++) {
+      below += keys[i] < least;
+      order[kept] = (uint64_t)(done + i);
+      kept += keys[i] - least <= range;
+    }
+    for (; known < kept; known++) {
+      job->keys[order[known]] = keys[order[known] - (uint64_t)done];
+    }
+  }
+  if (below > *skipped || below + kept < *skipped + wanted) {
+    return 0;
+  }
+  *skipped -= below;
+  return kept;
+}
+
+static int64_t take_whole_lane(const order_job *job, const char *lane) {
+  const int64_t size = job->plan->lane_size[2];
+  for (int64_t done = 0; done < size; done += TH_BLOCK) {
+    make_keys(job->keys + done, job, lane, done, th_smaller(TH_BLOCK, size - done));
+  }
+  for (int64_t i = 0; i < size; i++) {
     job->order[i] = (uint64_t)i;
   }
+  return size;
+}
+
+/* Sorts as much as the task needs, and returns how many ranks of the order are to be skipped. */
+static int64_t sort_lane(const order_job *job, const char *lane) {
   int64_t skipped = job->task->skipped;
-  int64_t count = size;
+  if (sort_short_lane(job, lane)) {
+    return skipped;
+  }
+  int64_t count = narrow_by_sample(job, lane, &skipped);
+  count = count > 0 ? count : take_whole_lane(job, lane);
   for (int64_t before = INT64_MAX;
        !job->task->mode && count > FEW && count > 2 * job->plan->lane_size[0] && count < before;) {
     before = count;

@@ -189,15 +189,15 @@ static void merge_lanes(const reduce_job *job, char *const *data, const int64_t 
   }
 }
 
-/* Takes TH_MANY_ROWS packed lanes. With steps of 0 it takes one, to the same bits. */
+/* Takes several packed lanes. With steps of 0 it takes one, to the same bits. */
 static void fold_together(const reduce_job *job, th_scalar *totals, char *const *data,
-                          const int64_t *step) {
+                          const int64_t *step, int64_t count) {
   const int last = job->plan->operands - 1;
   const th_terms terms = {data[1],
                           data[last],
                           job->plan->lane_size[1],
                           job->task->numbers,
-                          TH_MANY_ROWS,
+                          count,
                           {step[1], step[last]},
                           step[0]};
   if (job->scanning) {
@@ -215,15 +215,16 @@ static void fold_lanes(const reduce_job *job, char *const *data, const int64_t *
       plan->size[0] >= TH_MANY_ROWS && !is_extreme(job) && runs_are_packed(job, plan->lane_step);
   th_scalar totals[TH_BLOCK + TH_MANY_ROWS];
   job->loops->start(totals, count);
-  for (int64_t lane = 0; lane < count; lane++) {
+  const int64_t together = !grouped ? 0 : job->scanning ? count : count / TH_MANY_ROWS * TH_MANY_ROWS;
+  if (together > 0) {
+    fold_together(job, totals, data, step, together);
+  }
+  for (int64_t lane = together; lane < count; lane++) {
     char *at[TH_FORMULA_OPERANDS] = {NULL};
     offset(at, plan, data, step, lane);
-    if (grouped && lane + TH_MANY_ROWS <= count) {
-      fold_together(job, totals + lane, at, step);
-      lane += TH_MANY_ROWS - 1;
-    } else if (grouped && !job->scanning) {
+    if (grouped) {
       job->loops->start(totals + lane, TH_MANY_ROWS);
-      fold_together(job, totals + lane, at, (int64_t[TH_FORMULA_OPERANDS]){0});
+      fold_together(job, totals + lane, at, (int64_t[TH_FORMULA_OPERANDS]){0}, TH_MANY_ROWS);
     } else {
       fold_run(job, totals + lane, at, plan->lane_step, plan->lane_size[1]);
     }

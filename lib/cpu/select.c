@@ -73,13 +73,39 @@ TH_INLINE void move_each(char *const *data, const int64_t *step, int64_t count,
   }
 }
 
+/* The usual gather along packed rows. If it picks from most lines of one, it asks for the next whole. */
+TH_INLINE void pick_from_row(char *const *data, int64_t count, const index_job *job, int64_t bytes) {
+  char *picked = data[0];
+  const int64_t *index = (const int64_t *)data[1];
+  const char *row = data[2];
+  const int64_t next_row = job->plan->step[1][2];
+  for (int64_t line = 0; line < next_row; line += TH_LINE_BYTES) {
+    __builtin_prefetch(row + next_row + line);
+  }
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; i++) {
+    th_copy_element(picked + i * bytes, row + (index[i] - 1) * bytes, bytes);
+  }
+}
+
+TH_INLINE void move_elements(const index_job *job, char *const *data, const int64_t *step,
+                             int64_t count, int64_t bytes, bool gathering) {
+  const th_plan *plan = job->plan;
+  if (gathering && step[0] == bytes && step[1] == sizeof(int64_t) && step[2] == 0 &&
+      job->slice_step == bytes && plan->rank > 1 && plan->step[1][2] <= count * TH_LINE_BYTES) {
+    pick_from_row(data, count, job, bytes);
+  } else {
+    move_each(data, step, count, job, bytes, gathering);
+  }
+}
+
 TH_INLINE void move_sized(const index_job *job, char *const *data, const int64_t *step,
                           int64_t count, bool gathering) {
   switch (th_bytes(job->plan->type[0])) {
-    case 1: move_each(data, step, count, job, 1, gathering); break;
-    case 2: move_each(data, step, count, job, 2, gathering); break;
-    case 4: move_each(data, step, count, job, 4, gathering); break;
-    default: move_each(data, step, count, job, 8, gathering);
+    case 1: move_elements(job, data, step, count, 1, gathering); break;
+    case 2: move_elements(job, data, step, count, 2, gathering); break;
+    case 4: move_elements(job, data, step, count, 4, gathering); break;
+    default: move_elements(job, data, step, count, 8, gathering);
   }
 }
 
@@ -144,6 +170,7 @@ void th_cpu_scatter(const th_plan *plan, int64_t step, bool accumulate) {
 
 typedef struct mask_job {
   char *packed;
+  th_type type;
   int64_t bytes;
   bool to_packed;
   th_compress_loop *compress;
@@ -176,6 +203,12 @@ static void mask_run(char *const *data, const int64_t *step, int64_t count, void
     job->packed = job->compress(job->packed, data[0], data[1], count);
     return;
   }
+  if (job->to_packed && step[0] == 0 && step[1] == 1) {
+    const int64_t marked = th_cpu_loops->elements[TH_BYTE]->nonzero_count(data[1], count);
+    th_cpu_loops->cast[job->type][job->type](job->packed, job->bytes, data[0], 0, marked);
+    job->packed += marked * job->bytes;
+    return;
+  }
   switch (job->bytes) {
     case 1: job->packed = move_marked(*job, data, step, count, 1); break;
     case 2: job->packed = move_marked(*job, data, step, count, 2); break;
@@ -186,6 +219,6 @@ static void mask_run(char *const *data, const int64_t *step, int64_t count, void
 
 void th_cpu_masked_move(const th_plan *plan, char *packed, bool to_packed) {
   th_walk_range(plan, 0, plan->count, mask_run,
-                &(mask_job){packed, th_bytes(plan->type[0]), to_packed,
+                &(mask_job){packed, plan->type[0], th_bytes(plan->type[0]), to_packed,
                             th_cpu_loops->compress[plan->type[0]]});
 }

@@ -243,5 +243,13 @@ th_status th_repeat(th_tensor *result, const th_tensor *source, int rank, const 
   }
   TH_TEMPORARY(copies, source);
   TH_TRY(th_restride(copies, source, 0, th_shape_from(2 * rank, split->size), split->stride));
+  /* Whole copies of one finished slab move much faster than its short rows do. */
+  enum { MANY_SLABS = 4, LARGE_COUNT = 16384 };
+  if (counts[0] >= MANY_SLABS && copies->count >= LARGE_COUNT) {
+    TH_TEMPORARY(slab, source);
+    TH_TRY(th_select(slab, copies, 1, 1));
+    TH_TRY(slab->contiguous ? TH_OK : th_clone(slab, slab));
+    TH_TRY(th_expand(copies, slab, 2 * rank, split->size));
+  }
   return th_reshape(result, copies, rank, whole->size);
 }

@@ -39,13 +39,31 @@ static th_status mean(tally into, const th_tensor *source, double unused) {
   return update(into, TH_FORMULA_divide_number, terms_in(into, source));
 }
 
+/* Sums the squared distances from the float nearest each centre, which saves widening the source,
+ * and takes off what that adds. No element is nearer the centre, so little can cancel. */
+static th_status spread_of_floats(tally into, const th_tensor *source, th_tensor *centres) {
+  TH_TYPED_TEMPORARY(nearest, TH_FLOAT, source);
+  TH_TRY(th_clone(nearest, centres));
+  TH_TRY(th_map(TH_FORMULA_subtract, centres, TH_OPERANDS(centres, nearest), 1, 0));
+  TH_TRY(th_expand(nearest, nearest, source->rank, source->size));
+  TH_TRY(accumulate(into, TH_REDUCTION_squared_distance, source, nearest, 0));
+  TH_TRY(th_map(TH_FORMULA_addcmul, into.totals, TH_OPERANDS(into.totals, centres, centres),
+                -terms_in(into, source), 0));
+  return update(into, TH_FORMULA_max_number, 0);
+}
+
 /* In two passes: subtracting the square of the mean would cancel. */
 static th_status variance(tally into, const th_tensor *source, double correction) {
+  enum { MANY_FLOATS = 4096 };
   TH_TEMPORARY(centres, into.totals);
   TH_TRY(th_allocate(centres, th_shape_of(into.totals)));
   TH_TRY(mean((tally){centres, into.axis}, source, 0));
-  TH_TRY(th_expand(centres, centres, source->rank, source->size));
-  TH_TRY(accumulate(into, TH_REDUCTION_squared_distance, source, centres, 0));
+  if (source->type != TH_DOUBLE && source->count >= MANY_FLOATS) {
+    TH_TRY(spread_of_floats(into, source, centres));
+  } else {
+    TH_TRY(th_expand(centres, centres, source->rank, source->size));
+    TH_TRY(accumulate(into, TH_REDUCTION_squared_distance, source, centres, 0));
+  }
   return update(into, TH_FORMULA_divide_number, terms_in(into, source) - correction);
 }
 

@@ -34,17 +34,22 @@ TH_INLINE void add(sum *total, int64_t lanes, th_vector terms) {
   }
 }
 
+/* A NaN is passed over here, and reaches every result through the sum. */
 TH_INLINE th_element greatest(const th_element *x, int64_t length) {
+  enum { CHAINS = 4, STRIDE = CHAINS * TH_LANES };
   th_vector most = th_splat(TH_LOWEST);
-  /* A NaN is passed over here, and reaches every result through the sum. */
-  TH_EACH_VECTOR(length,
-                 const th_vector next = th_only(lanes, th_load_lanes(x + at, lanes), TH_LOWEST);
-                 most = th_blend(next > most, next, most));
-  th_element result = most[0];
-  for (int i = 1; i < TH_LANES; i++) {
-    result = most[i] > result ? most[i] : result;
+  th_vector chains[CHAINS] = {most, most, most, most};
+  int64_t done = 0;
+  for (; done + STRIDE <= length; done += STRIDE) {
+#pragma GCC unroll 4
+    for (int64_t c = 0; c < CHAINS; c++) {
+      chains[c] = th_higher(th_load_lanes(x + done + c * TH_LANES, TH_LANES), chains[c]);
+    }
   }
-  return result;
+  TH_EACH_VECTOR(length - done,
+                 most = th_higher(th_only(lanes, th_load_lanes(x + done + at, lanes), TH_LOWEST), most));
+  most = th_higher(th_higher(chains[0], chains[1]), th_higher(th_higher(chains[2], chains[3]), most));
+  return th_highest_everywhere(most)[0];
 }
 
 #endif

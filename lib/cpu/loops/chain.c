@@ -89,7 +89,8 @@ static void run(const th_link *links, char *const *slots) {
   X(divide, 1) X(max, 0) X(max, 1) X(min, 0) X(min, 1) X(addcmul, 0) X(addcmul, 1) X(addcmul, 2) \
   X(addcdiv, 0) X(addcdiv, 1) X(addcdiv, 2) X(add_number, 0) X(subtract_number, 0)               \
   X(subtract_from, 0) X(multiply_number, 0) X(divide_number, 0) X(number_divide, 0)              \
-  X(max_number, 0) X(min_number, 0) X(clamp, 0) X(neg, 0) X(abs, 0) X(cinv, 0) X(sqrt, 0) X(rsqrt, 0)
+  X(max_number, 0) X(min_number, 0) X(clamp, 0) X(neg, 0) X(abs, 0) X(cinv, 0) X(sqrt, 0) X(rsqrt, 0) \
+  X(tanh, 0) X(sigmoid, 0) X(exp, 0)
 #define FORMULA_LINK(name, input) \
   LINK(name##_##input, apply(v, link, slots, th_formula_##name, TH_TENSORS_##name, input))
 #define FORMULA_ENTRY(name, input) [TH_FORMULA_##name][input] = (th_link_code *)name##_##input,

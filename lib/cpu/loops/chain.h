@@ -21,8 +21,8 @@ typedef struct th_chain_loops {
   int64_t length; /* The elements in one turn of a chain. */
   /* Runs the links once, on the memory that each slot points at. */
   void (*run)(const th_link *links, char *const *slots);
-  /* [formula][input]: makes the held values that input, and holds the result. Only formulas of a
-   * few instructions have these. */
+  /* [formula][input]: makes the held values that input, and holds the result. Only the commonest
+   * formulas have these. */
   th_link_code *const (*formulas)[TH_FORMULA_OPERANDS - 1];
   th_link_code *square;
   /* These take up the values of the first slot, and write the held ones to it. */

@@ -3,7 +3,7 @@
 #include "cpu/loops/loops.h"
 #include "cpu/loops/vector.h"
 
-enum { GROUP = 4 * TH_LANES, AHEAD_BYTES = 2048 };
+enum { GROUP = 4 * TH_LANES, AHEAD_BYTES = 4096, MERGED_ROWS = 8 };
 
 /* Reverses the order of elements where the least is wanted. */
 TH_INLINE th_vector oriented(th_vector a, bool least) {
@@ -36,14 +36,6 @@ static int64_t find_nan(const th_element *x, int64_t count) {
 }
 #endif
 
-TH_INLINE th_vector highest_everywhere(th_vector a) {
-#pragma GCC unroll 4
-  for (int bit = 1; bit < TH_LANES; bit *= 2) {
-    a = th_higher(a, th_shuffle(a, a, th_lane_positions() ^ bit));
-  }
-  return a;
-}
-
 TH_INLINE int64_t locate(const th_element *x, int64_t count, bool least) {
   th_vector best = th_splat(TH_LOWEST);
   th_vector sum = {0};
@@ -64,7 +56,7 @@ TH_INLINE int64_t locate(const th_element *x, int64_t count, bool least) {
     return nan;
   }
 #endif
-  const th_vector top = highest_everywhere(best);
+  const th_vector top = th_highest_everywhere(best);
   int64_t first = count;
   for (uint64_t lanes = th_lane_bits(best == top); lanes != 0; lanes &= lanes - 1) {
     first = th_smaller(first, where[__builtin_ctzll(lanes)]);
@@ -85,18 +77,39 @@ TH_INLINE th_mask beats(th_vector a, th_vector b, bool least) {
   return ~(least ? a >= b : a <= b) & ~th_is_nan(b);
 }
 
-static void merge(void *values, void *positions, const void *elements, int64_t count,
-                  int64_t position, bool least) {
-  th_element *best = values;
-  th_element *where = positions;
-  const th_vector here = (th_vector)((th_mask){0} + (th_lane)position);
-  TH_EACH_VECTOR(
-      count, const th_vector next = th_load_lanes((const th_element *)elements + at, lanes);
-      const th_vector held = position == 1 ? next : th_load_lanes(best + at, TH_LANES);
+/* Takes in a few rows, of which the first is at `position`. */
+TH_INLINE void merge_rows(th_element *best, th_element *where, th_rows rows, int64_t position,
+                          int64_t length, int64_t count, bool least) {
+  for (int64_t at = 0; at < count; at += TH_LANES) {
+    const int64_t lanes = th_smaller(TH_LANES, count - at);
+    const char *column = rows.data + at * (int64_t)sizeof(th_element);
+    th_mask here = (th_mask){0} + (th_lane)position;
+    th_vector held = th_load_lanes(position == 1 ? (const void *)column : best + at, lanes);
+    th_vector place = position == 1 ? (th_vector)here : th_load_lanes(where + at, TH_LANES);
+#pragma GCC unroll 8
+    for (int64_t row = 0; row < length; row++, here += 1) {
+      const th_vector next = th_load_lanes(column + row * rows.step, lanes);
+      __builtin_prefetch(column + (row + MERGED_ROWS) * rows.step, 0, 2);
       const th_mask wins = beats(next, held, least);
-      th_store_lanes(best + at, TH_LANES, th_blend(wins, next, held)); th_store_lanes(
-          where + at, TH_LANES,
-          position == 1 ? here : th_blend(wins, here, th_load_lanes(where + at, TH_LANES))));
+      held = th_blend(wins, next, held);
+      place = th_blend(wins, (th_vector)here, place);
+    }
+    th_store_lanes(best + at, TH_LANES, held);
+    th_store_lanes(where + at, TH_LANES, place);
+  }
+}
+
+static void merge(void *values, void *positions, th_rows rows, int64_t done, int64_t length,
+                  int64_t count, bool least) {
+  for (int64_t row = 0; row < length; row += MERGED_ROWS) {
+    const th_rows next = {rows.data + row * rows.step, rows.step};
+    const int64_t few = th_smaller(MERGED_ROWS, length - row);
+    if (least) {
+      merge_rows(values, positions, next, done + row + 1, few, count, true);
+    } else {
+      merge_rows(values, positions, next, done + row + 1, few, count, false);
+    }
+  }
 }
 
 static int64_t skip(const void *elements, int64_t count, const void *bound, bool least) {
@@ -108,23 +121,54 @@ static int64_t skip(const void *elements, int64_t count, const void *bound, bool
   return count;
 }
 
-static void rank(void *ranks, const void *elements, int64_t count) {
-  const th_element *x = elements;
+TH_INLINE th_mask precedes(th_element x, th_vector own, bool descending, bool or_ties) {
+  return descending ? (or_ties ? x >= own : x > own) : (or_ties ? x <= own : x < own);
+}
+
+/* In each lane, minus the number of elements that precede its own. */
+TH_INLINE th_mask count_preceding(const th_element *x, int64_t count, th_vector own,
+                                  bool descending, bool or_ties) {
+  th_mask total = {0};
+  int64_t i = 0;
+  for (; i + 4 <= count; i += 4) {
+    total += (precedes(x[i], own, descending, or_ties) + precedes(x[i + 1], own, descending, or_ties)) +
+             (precedes(x[i + 2], own, descending, or_ties) + precedes(x[i + 3], own, descending, or_ties));
+  }
+  for (; i < count; i++) {
+    total += precedes(x[i], own, descending, or_ties);
+  }
+  return total;
+}
+
+TH_INLINE void rank(th_lane *ranks, const th_element *x, int64_t count, bool descending) {
   for (int64_t at = 0; at < count; at += TH_LANES) {
     const int64_t lanes = th_smaller(TH_LANES, count - at);
     const th_vector own = th_load_lanes(x + at, lanes);
-    th_mask ahead = {0};
-    for (int64_t i = 0; i < at; i++) {
-      ahead -= x[i] <= own;
+    th_mask ahead = -count_preceding(x, at, own, descending, true) -
+                    count_preceding(x + at, count - at, own, descending, false);
+    th_mask later = th_lane_positions();
+    for (int64_t i = 0; i < lanes; i++, later -= 1) {
+      ahead -= (x[at + i] == own) & (later > 0);
     }
-    for (int64_t i = 0; i < lanes; i++) {
-      ahead -= (x[at + i] < own) | ((x[at + i] == own) & ~th_first_lanes(i + 1));
-    }
-    for (int64_t i = at + lanes; i < count; i++) {
-      ahead -= x[i] < own;
-    }
-    th_store_lanes((th_lane *)ranks + at, lanes, (th_vector)ahead);
+    th_store_lanes(ranks + at, lanes, (th_vector)ahead);
   }
 }
 
-const th_extreme_loops TH_TABLE(th_extreme_loops, TH_TYPE)[] = {{locate_either, merge, skip, rank}};
+static void rank_either(void *ranks, const void *elements, int64_t count, bool descending) {
+  if (descending) {
+    rank(ranks, elements, count, true);
+  } else {
+    rank(ranks, elements, count, false);
+  }
+}
+
+static void make_keys(uint64_t *keys, const void *elements, int64_t count, uint64_t flip) {
+  for (int64_t i = 0; i < count; i++) {
+    th_scalar wide;
+    th_convert(th_wide_type(TH_OWN_TYPE), &wide, TH_OWN_TYPE, (const th_element *)elements + i);
+    keys[i] = th_sorting_key(wide, !TH_REAL_BITS) ^ flip;
+  }
+}
+
+const th_extreme_loops TH_TABLE(th_extreme_loops, TH_TYPE)[] = {
+    {locate_either, merge, skip, rank_either, (int64_t)16 * TH_LANES, make_keys}};

@@ -64,20 +64,32 @@ typedef void th_product_loop(const th_product_task *task, th_product_form form, 
 typedef void th_sample_loop(double *values, int64_t count, th_generator *generator,
                             const th_draw_task *task);
 
+typedef struct th_bins {
+  th_type type; /* That of the values before they became doubles. */
+  double low, high;
+  int64_t count;
+} th_bins;
+
+/* Adds to the Long count of each value's bin. */
+typedef void th_bins_loop(th_rows counts, const double *values, int64_t count, th_bins bins);
+
 /* They take under 2^31 packed elements. */
 typedef struct th_extreme_loops {
   /* Where the extreme stands, from 0. */
   int64_t (*locate)(const void *elements, int64_t count, bool least);
-  /* Sets each element, all at one position from 1, against a best of its own. `values` and
-   * `positions` have room for whole vectors, and the positions are integers as wide as the values.
-   */
-  void (*merge)(void *values, void *positions, const void *elements, int64_t count,
-                int64_t position, bool least);
+  /* The extreme of each of `count` columns, and its position from 1. `values` and `positions` have
+   * room for whole vectors, and the positions are integers as wide as the values. With a `done`
+   * above 0, they hold those of that many earlier rows. */
+  void (*merge)(void *values, void *positions, th_rows rows, int64_t done, int64_t length,
+                int64_t count, bool least);
   /* How many leading elements neither pass the bound nor are NaN. */
   int64_t (*skip)(const void *elements, int64_t count, const void *bound, bool least);
   /* Where each element would stand after a stable sort, from 0. None is NaN, and the ranks are
    * integers as wide as the elements. */
-  void (*rank)(void *ranks, const void *elements, int64_t count);
+  void (*rank)(void *ranks, const void *elements, int64_t count, bool descending);
+  int64_t most_ranked; /* Any more are sorted sooner by radix. */
+  /* th_sorting_key of each element, with the bits of `flip` inverted. */
+  void (*keys)(uint64_t *keys, const void *elements, int64_t count, uint64_t flip);
 } th_extreme_loops;
 
 /* Memory answers this many streams faster than one. */
@@ -89,7 +101,7 @@ typedef struct th_terms {
   const void *b;
   int64_t count;
   const double *numbers;
-  /* Any number for `merge`, and otherwise 1 or TH_MANY_ROWS. */
+  /* For `fold`, 1 or a multiple of TH_MANY_ROWS. */
   int64_t rows;
   /* In bytes, between the rows of `a`, of `b` and of the running totals. */
   int64_t row_steps[2], running_step;
@@ -102,7 +114,7 @@ typedef struct th_reduction_loops {
   void (*fold)(th_scalar *total, const th_terms *terms);
   /* Takes each column into a total of its own. The totals have room for whole vectors. */
   void (*merge)(th_scalar *totals, const th_terms *terms);
-  /* Like fold, and writes the total after each term, in the terms' type. */
+  /* For sums and products: like fold, and writes the total after each term, in the terms' type. */
   void (*prefix)(th_scalar *total, const th_terms *terms, void *running);
 } th_reduction_loops;
 
@@ -136,6 +148,7 @@ typedef struct th_loops {
   const th_extreme_loops *extremes[TH_TYPE_COUNT];   /* [Float, Double or Long] */
   const struct th_chain_loops *chain[TH_TYPE_COUNT]; /* [Float or Double] */
   th_sample_loop *sample;
+  th_bins_loop *bins;
   const th_reduction_loops *reduce[TH_TYPE_COUNT]; /* [Float, Double or Long][reduction] */
   /* [reduction]: a quicker fold and merge for some reductions of Float, and NULL for the others. */
   const th_reduction_loops *float_sums;

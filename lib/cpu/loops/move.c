@@ -1,26 +1,10 @@
 /* Rearranging elements of one width, for one level. */
 #include "cpu/loops/loops.h"
-#include "cpu/loops/vector.h"
+#include "cpu/loops/square.h"
 
-/* Each round exchanges one bit of the row number with that bit of the column number. */
-TH_INLINE void transpose_square(th_vector *rows) {
-  const th_mask lane = th_lane_positions();
-#pragma GCC unroll 4
-  for (int bit = 1; bit < TH_LANES; bit *= 2) {
-    const th_mask low = lane + (((lane & bit) != 0) & (TH_LANES - bit));
-#pragma GCC unroll 16
-    for (int row = 0; row < TH_LANES; row++) {
-      if ((row & bit) == 0) {
-        const th_vector upper = rows[row];
-        rows[row] = th_shuffle(upper, rows[row + bit], low);
-        rows[row + bit] = th_shuffle(upper, rows[row + bit], low + bit);
-      }
-    }
-  }
-}
-
+/* `length` is at most `longest`, which is a constant. */
 TH_INLINE void move_square(char *to, int64_t to_step, const char *from, int64_t from_step,
-                           int64_t lines, int64_t length) {
+                           int64_t lines, int64_t length, int longest) {
   th_vector rows[TH_LANES];
 #pragma GCC unroll 16
   for (int i = 0; i < TH_LANES; i++) {
@@ -28,9 +12,9 @@ TH_INLINE void move_square(char *to, int64_t to_step, const char *from, int64_t 
     from += i > 0 && i < lines ? from_step : 0;
     rows[i] = th_load_lanes(from, length);
   }
-  transpose_square(rows);
+  th_transpose_square(rows);
 #pragma GCC unroll 16
-  for (int i = 0; i < TH_LANES; i++) {
+  for (int i = 0; i < longest; i++) {
     if (i == length) {
       return;
     }
@@ -42,12 +26,20 @@ TH_INLINE void move_square(char *to, int64_t to_step, const char *from, int64_t 
 /* Inlined into the loops, these would keep every line's address in memory. */
 static __attribute__((noinline)) void move_whole(char *to, int64_t to_step, const char *from,
                                                  int64_t from_step) {
-  move_square(to, to_step, from, from_step, TH_LANES, TH_LANES);
+  move_square(to, to_step, from, from_step, TH_LANES, TH_LANES, TH_LANES);
 }
 
 static __attribute__((noinline)) void move_part(char *to, int64_t to_step, const char *from,
                                                 int64_t from_step, int64_t lines, int64_t length) {
-  move_square(to, to_step, from, from_step, lines, length);
+  if (lines < TH_LANES) {
+    move_square(to, to_step, from, from_step, lines, length, TH_LANES);
+  } else if (length <= TH_LANES / 4) {
+    move_square(to, to_step, from, from_step, TH_LANES, length, TH_LANES / 4);
+  } else if (length <= TH_LANES / 2) {
+    move_square(to, to_step, from, from_step, TH_LANES, length, TH_LANES / 2);
+  } else {
+    move_square(to, to_step, from, from_step, TH_LANES, length, TH_LANES);
+  }
 }
 
 th_transpose_loop TH_TABLE(th_transpose, TH_TYPE);

@@ -1,9 +1,9 @@
 /* The loops of each reduction, for one level and one type of source, TH_SOURCE. The vectors hold
  * the wide type. */
 #include "cpu/loops/loops.h"
-#include "cpu/loops/vector.h"
+#include "cpu/loops/square.h"
 
-enum { MERGED_ROWS = 8 };
+enum { MERGED_ROWS = 8, AHEAD_BYTES = 512 };
 
 typedef TH_SOURCE source;
 typedef source source_vector __attribute__((vector_size(TH_LANES * sizeof(source))));
@@ -93,6 +93,8 @@ TH_INLINE void join(reduction rule, th_scalar *total, th_scalar part) {
 TH_INLINE input row_of(reduction rule, const input *terms, int64_t row) {
   return (input){.a = (const char *)terms->a + row * terms->row_steps[0],
                  .b = rule.tensors > 1 ? (const char *)terms->b + row * terms->row_steps[1] : NULL,
+                 .count = terms->count,
+                 .row_steps = {terms->row_steps[0], terms->row_steps[1]},
                  .s = terms->s,
                  .t = terms->t};
 }
@@ -140,7 +142,9 @@ TH_INLINE void fold_rows(reduction rule, th_scalar *totals, input terms, int row
 
 TH_INLINE void fold(reduction rule, th_scalar *totals, input terms) {
   if (terms.rows > 1) {
-    fold_rows(rule, totals, terms, TH_MANY_ROWS);
+    for (int64_t first = 0; first < terms.rows; first += TH_MANY_ROWS) {
+      fold_rows(rule, totals + first, row_of(rule, &terms, first), TH_MANY_ROWS);
+    }
   } else {
     fold_rows(rule, totals, terms, 1);
   }
@@ -181,33 +185,50 @@ TH_INLINE void merge(reduction rule, th_scalar *totals, input terms) {
   }
 }
 
-/* The rows' chains of additions run side by side. */
-TH_INLINE void prefix_rows(reduction rule, th_scalar *totals, input terms, char *running,
-                           int rows) {
-  th_vector sums[TH_MANY_ROWS];
-#pragma GCC unroll 4
-  for (int r = 0; r < rows; r++) {
-    sums[r] = total_in_every_lane(totals + r);
+/* Takes a square of terms from as many rows as a vector has lanes. Transposed, each row has a lane,
+ * and so combines its terms in the same order as it would alone. */
+TH_INLINE th_vector prefix_square(reduction rule, th_vector totals, const input *terms,
+                                  char *running, int64_t at, int64_t lanes) {
+  th_vector square[TH_LANES];
+#pragma GCC unroll 8
+  for (int r = 0; r < TH_LANES; r++) {
+    const input row = row_of(rule, terms, r);
+    square[r] = term_at(rule, &row, at, lanes);
   }
-  for (int64_t at = 0; at < terms.count; at++) {
-#pragma GCC unroll 4
-    for (int r = 0; r < rows; r++) {
-      const th_vector a = {((const source *)row_of(rule, &terms, r).a)[at]};
-      sums[r] = rule.combine(sums[r], rule.term(a, a, terms.s, terms.t));
-      ((source *)(running + r * terms.running_step))[at] = (source)sums[r][0];
-    }
+  th_transpose_square(square);
+#pragma GCC unroll 8
+  for (int i = 0; i < TH_LANES; i++) {
+    square[i] = totals = i < lanes ? rule.combine(totals, square[i]) : totals;
   }
-#pragma GCC unroll 4
-  for (int r = 0; r < rows; r++) {
-    th_write(totals + r, sums[r], sizeof *totals);
+  th_transpose_square(square);
+#pragma GCC unroll 8
+  for (int r = 0; r < TH_LANES; r++) {
+    const source_vector narrow = __builtin_convertvector(square[r], source_vector);
+    source *to = (source *)(running + r * terms->running_step) + at;
+    __builtin_prefetch((char *)to + AHEAD_BYTES, 1);
+    memcpy(to, &narrow, (size_t)lanes * sizeof(source));
   }
+  return totals;
 }
 
 TH_INLINE void prefix(reduction rule, th_scalar *totals, input terms, char *running) {
-  if (terms.rows > 1) {
-    prefix_rows(rule, totals, terms, running, TH_MANY_ROWS);
-  } else {
-    prefix_rows(rule, totals, terms, running, 1);
+  int64_t first = 0;
+  for (; first + TH_LANES <= terms.rows; first += TH_LANES) {
+    input rows = row_of(rule, &terms, first);
+    rows.running_step = terms.running_step;
+    th_vector sums = th_load_lanes(totals + first, TH_LANES);
+    TH_EACH_VECTOR(terms.count, sums = prefix_square(rule, sums, &rows, running + first * terms.running_step, at, lanes));
+    th_store_lanes(totals + first, TH_LANES, sums);
+  }
+  for (; first < terms.rows; first++) {
+    const source *row = row_of(rule, &terms, first).a;
+    th_vector sum = total_in_every_lane(totals + first);
+    for (int64_t at = 0; at < terms.count; at++) {
+      const th_vector a = {row[at]};
+      sum = rule.combine(sum, rule.term(a, a, terms.s, terms.t));
+      ((source *)(running + first * terms.running_step))[at] = (source)sum[0];
+    }
+    th_write(totals + first, sum, sizeof *totals);
   }
 }
 
@@ -228,7 +249,9 @@ TH_INLINE void prefix(reduction rule, th_scalar *totals, input terms, char *runn
     merge(rule_##name, totals, input_of(terms));                                                \
   }                                                                                             \
   static void prefix_##name(th_scalar *total, const th_terms *terms, void *running) {           \
+    if (TH_REDUCTION_##name == TH_REDUCTION_sum || TH_REDUCTION_##name == TH_REDUCTION_product) { \
     prefix(rule_##name, total, input_of(terms), running);                                       \
+    } \
   }
 #define TH_REDUCTION(name, types, ...) TH_IF_##types(REDUCTION_LOOPS(name, __VA_ARGS__))
 #include "core/reductions.def"

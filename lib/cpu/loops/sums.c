@@ -40,6 +40,22 @@ TH_INLINE doubles widened_half(th_vector a, int half) {
 #endif
 }
 
+TH_INLINE double sum_of_lanes(doubles a) {
+  typedef double pair __attribute__((vector_size(16)));
+  union {
+    doubles whole;
+    pair pairs[HALF_LANES / 2];
+  } parts = {a};
+#pragma GCC unroll 2
+  for (int half = HALF_LANES / 4; half > 0; half /= 2) {
+#pragma GCC unroll 2
+    for (int i = 0; i < half; i++) {
+      parts.pairs[i] += parts.pairs[i + half];
+    }
+  }
+  return parts.pairs[0][0] + parts.pairs[0][1];
+}
+
 /* The lanes past the end are zero, and so are their terms. */
 TH_INLINE th_vector term_at(rule by, const char *a, const char *b, int64_t lanes) {
   const th_vector first = th_load_lanes(a, lanes);
@@ -66,8 +82,8 @@ TH_INLINE th_vector group_sum(rule by, const char *a, const char *b, const int64
 
 /* Products, unlike sums, can also fall below the range. */
 TH_INLINE bool is_trusted(rule by, double total) {
-  const bool multiplies = by.id == TH_REDUCTION_dot || by.id == TH_REDUCTION_square_sum;
-  return fabs(total) < INFINITY && (!multiplies || fabs(total) > 0x1p-80);
+  const bool multiplies = by.id != TH_REDUCTION_sum && by.id != TH_REDUCTION_magnitude_sum;
+  return (fabs(total) < INFINITY) & (!multiplies | (fabs(total) > 0x1p-80));
 }
 
 TH_INLINE const th_reduction_loops *in_doubles(rule by) {
@@ -77,7 +93,7 @@ TH_INLINE const th_reduction_loops *in_doubles(rule by) {
 TH_INLINE th_terms row_of(rule by, const th_terms *terms, int64_t row) {
   const char *a = (const char *)terms->a + row * terms->row_steps[0];
   const char *b = by.tensors > 1 ? (const char *)terms->b + row * terms->row_steps[1] : a;
-  return (th_terms){.a = a, .b = b, .count = terms->count, .numbers = terms->numbers, .rows = 1};
+  return (th_terms){.a = a, .b = b, .count = terms->count, .numbers = terms->numbers, .rows = 1, .row_steps = {terms->row_steps[0], terms->row_steps[1]}};
 }
 
 /* Adds `vectors` vectors from each row, starting `at` so many elements. */
@@ -112,11 +128,7 @@ TH_INLINE void fold_rows(rule by, th_scalar *totals, th_terms terms, int rows) {
   }
 #pragma GCC unroll 4
   for (int r = 0; r < rows; r++) {
-    double total = sums[r][0] + sums[r][1];
-#pragma GCC unroll 3
-    for (int i = 2; i < HALF_LANES; i += 2) {
-      total += sums[r][i] + sums[r][i + 1];
-    }
+    const double total = sum_of_lanes(sums[r]);
     if (is_trusted(by, total)) {
       totals[r].real += total;
     } else {
@@ -130,7 +142,9 @@ TH_INLINE void fold(rule by, th_scalar *totals, const th_terms *terms) {
   if (terms->count < SHORT_SUM) {
     in_doubles(by)->fold(totals, terms);
   } else if (terms->rows > 1) {
-    fold_rows(by, totals, *terms, TH_MANY_ROWS);
+    for (int64_t first = 0; first < terms->rows; first += TH_MANY_ROWS) {
+      fold_rows(by, totals + first, row_of(by, terms, first), TH_MANY_ROWS);
+    }
   } else {
     fold_rows(by, totals, *terms, 1);
   }
@@ -161,23 +175,31 @@ TH_INLINE void merge(rule by, th_scalar *totals, const th_terms *terms) {
   for (; row + GROUP <= terms->rows; row += GROUP) {
     add_rows(sums.vectors, by, *terms, row, GROUP);
   }
+  if (row + GROUP / 2 <= terms->rows) {
+    add_rows(sums.vectors, by, *terms, row, GROUP / 2);
+    row += GROUP / 2;
+  }
   for (; row < terms->rows; row++) {
     add_rows(sums.vectors, by, *terms, row, 1);
   }
-  th_scalar again[MOST_COLUMNS];
-  bool repeated = false;
+  int64_t doubted = 0;
   for (int64_t i = 0; i < terms->count; i++) {
-    const bool trusted = is_trusted(by, sums.each[i].real);
-    if (!trusted && !repeated) {
-      memset(again, 0, bytes);
-      in_doubles(by)->merge(again, terms);
-      repeated = true;
+    doubted += !is_trusted(by, sums.each[i].real);
+  }
+  if (doubted > 0) {
+    th_scalar again[MOST_COLUMNS];
+    memset(again, 0, bytes);
+    in_doubles(by)->merge(again, terms);
+    for (int64_t i = 0; i < terms->count; i++) {
+      sums.each[i] = is_trusted(by, sums.each[i].real) ? sums.each[i] : again[i];
     }
-    totals[i].real += trusted ? sums.each[i].real : again[i].real;
+  }
+  for (int64_t i = 0; i < terms->count; i++) {
+    totals[i].real += sums.each[i].real;
   }
 }
 
-#define EACH_SUM(X) X(sum) X(dot) X(magnitude_sum) X(square_sum)
+#define EACH_SUM(X) X(sum) X(dot) X(magnitude_sum) X(square_sum) X(squared_distance)
 #define SUM_LOOPS(name)                                                               \
   static const rule rule_##name = {TH_REDUCTION_##name, TENSORS_##name, term_##name}; \
   static void fold_##name(th_scalar *totals, const th_terms *terms) {                 \

@@ -128,6 +128,7 @@ th_product_loop EXACT_TYPES(product), OF(thin_product, FLOAT), OF(thin_product, 
 th_transpose_loop OF(transpose, INT), OF(transpose, LONG);
 th_compress_loop OF(compress, INT), OF(compress, LONG);
 th_sample_loop OF(sample, DOUBLE);
+th_bins_loop OF(bins, DOUBLE);
 
 const th_loops TH_TABLE(th_loops, ALL) = {
     .level = TH_LEVEL_NAME,
@@ -144,6 +145,7 @@ const th_loops TH_TABLE(th_loops, ALL) = {
     .extremes = BY_EXACT_TYPE(extreme_loops),
     .chain = {[TH_FLOAT] = &OF(chain_loops, FLOAT), [TH_DOUBLE] = &OF(chain_loops, DOUBLE)},
     .sample = OF(sample, DOUBLE),
+    .bins = OF(bins, DOUBLE),
     .reduce = BY_EXACT_TYPE(reduction_loops),
     .layers = {[TH_FLOAT] = &OF(layer_loops, FLOAT), [TH_DOUBLE] = &OF(layer_loops, DOUBLE)},
     .transformer =

@@ -186,6 +186,15 @@ TH_INLINE th_element th_lane_sum(th_vector a) {
   return a[0];
 }
 
+/* The highest lane, in every lane. */
+TH_INLINE th_vector th_highest_everywhere(th_vector a) {
+#pragma GCC unroll 6
+  for (int bit = 1; bit < TH_LANES; bit *= 2) {
+    a = th_higher(a, th_shuffle(a, a, th_lane_positions() ^ (th_lane)bit));
+  }
+  return a;
+}
+
 /* Defines `name` on vectors from a function of single elements. */
 #define TH_BY_LANE(name, function)        \
   TH_INLINE th_vector name(th_vector a) { \
