@@ -49,6 +49,9 @@ static inline int64_t th_elements_to_line(const char *data, int64_t bytes, int64
   return gap % bytes == 0 ? th_smaller(count, gap / bytes) : count;
 }
 
+/* The units that it takes to cover a positive length. */
+static inline int64_t th_covering(int64_t length, int64_t unit) { return (length - 1) / unit + 1; }
+
 /* Such a plan takes less time to do than to walk. */
 static inline bool th_is_one_short_run(const th_plan *plan) {
   return plan->rank == 1 && plan->count <= TH_BLOCK;
@@ -97,6 +100,10 @@ void th_cpu_gather(const th_plan *plan, int64_t step);
 void th_cpu_scatter(const th_plan *plan, int64_t step, bool accumulate);
 void th_cpu_masked_move(const th_plan *plan, char *packed, bool to_packed);
 th_status th_cpu_multiply(const th_product_task *task);
+/* For a Float task with packed rows in its result. Returns whether it took the task. */
+bool th_multiply_by_onednn(const th_product_task *task);
+/* One matrix with packed rows in its result, on this thread and with no memory but the stack. */
+void th_multiply_without_room(const th_product_task *task);
 void th_cpu_mend_distances(const th_tensor *squares, const th_tensor *a, const th_tensor *b,
                            const th_tensor *bounds);
 th_status th_cpu_fourier(const struct th_fourier_task *task);

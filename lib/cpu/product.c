@@ -17,8 +17,6 @@ typedef struct product_job {
   char *room; /* NULL if that on the stack is enough. */
 } product_job;
 
-static int64_t covering(int64_t length, int64_t unit) { return (length - 1) / unit + 1; }
-
 static void transpose_job(product_job *job) {
   const th_matrices left = th_transposed(job->task.b);
   job->task.b = th_transposed(job->task.a);
@@ -72,11 +70,11 @@ static void choose_grid(product_job *job) {
   const int64_t unit = COLUMN_UNIT_BYTES / th_bytes(job->task.type);
   int64_t least = INT64_MAX;
   for (int64_t across = 1; across <= job->threads; across++) {
-    const int64_t columns = th_smaller(c->columns, covering(c->columns, across * unit) * unit);
-    const int64_t down = covering(job->threads / across, c->count);
-    const int64_t rows = th_smaller(c->rows, covering(c->rows, down * ROW_UNIT) * ROW_UNIT);
-    const int64_t pieces = c->count * covering(c->rows, rows) * covering(c->columns, columns);
-    const int64_t cost = covering(pieces, job->threads) * (rows + PACKING_ROWS) * columns;
+    const int64_t columns = th_smaller(c->columns, th_covering(c->columns, across * unit) * unit);
+    const int64_t down = th_covering(job->threads / across, c->count);
+    const int64_t rows = th_smaller(c->rows, th_covering(c->rows, down * ROW_UNIT) * ROW_UNIT);
+    const int64_t pieces = c->count * th_covering(c->rows, rows) * th_covering(c->columns, columns);
+    const int64_t cost = th_covering(pieces, job->threads) * (rows + PACKING_ROWS) * columns;
     if (cost < least) {
       least = cost;
       job->piece_rows = rows;
@@ -87,8 +85,8 @@ static void choose_grid(product_job *job) {
 
 static void run(product_job *job) {
   const th_matrices *c = &job->task.c;
-  job->down = job->piece_rows >= c->rows ? 1 : covering(c->rows, job->piece_rows);
-  job->across = job->piece_columns >= c->columns ? 1 : covering(c->columns, job->piece_columns);
+  job->down = job->piece_rows >= c->rows ? 1 : th_covering(c->rows, job->piece_rows);
+  job->across = job->piece_columns >= c->columns ? 1 : th_covering(c->columns, job->piece_columns);
   job->threads = (int)th_smaller(job->threads, c->count * job->down * job->across);
   th_parallel(job->threads, job->threads, multiply_share, job);
 }
@@ -110,8 +108,8 @@ static void multiply_thin(product_job *job) {
   const int64_t matrices = job->task.c.count;
   job->loop = th_cpu_loops->thin_product[job->task.type];
   job->threads = th_threads_for(matrices * a->rows, a->columns * job->task.c.columns / 2);
-  const int64_t pieces = covering(job->threads, matrices);
-  job->piece_rows = covering(a->rows, pieces * THIN_ROW_UNIT) * THIN_ROW_UNIT;
+  const int64_t pieces = th_covering(job->threads, matrices);
+  job->piece_rows = th_covering(a->rows, pieces * THIN_ROW_UNIT) * THIN_ROW_UNIT;
   run(job);
 }
 
@@ -182,8 +180,11 @@ th_status th_cpu_multiply_mixed(const th_product_task *task, th_type a_type, th_
   }
   job.threads = th_threads_for(c->count * c->rows * c->columns, inner / PRODUCTS_PER_ADDITION + 1);
   const bool symmetric = is_symmetric(&job);
+  if (!symmetric && a_type == TH_FLOAT && b_type == TH_FLOAT && th_multiply_by_onednn(&job.task)) {
+    return TH_OK;
+  }
   TH_SCRATCH(scratch);
-  if (symmetric || covering(c->columns * th_bytes(task->type), TH_LINE_BYTES) * inner >
+  if (symmetric || th_covering(c->columns * th_bytes(task->type), TH_LINE_BYTES) * inner >
                        TH_SMALL_ROOM / TH_LINE_BYTES) {
     TH_TRY(th_allocate(scratch, TH_SHAPE(job.threads, TH_PRODUCT_ROOM)));
     job.room = th_first(scratch);
@@ -199,6 +200,20 @@ th_status th_cpu_multiply_mixed(const th_product_task *task, th_type a_type, th_
   return TH_OK;
 }
 
+/* Two cache lines of columns at a time, which the small room holds at any depth that the loop takes. */
+void th_multiply_without_room(const th_product_task *task) {
+  alignas(TH_LINE_BYTES) char room[TH_SMALL_ROOM];
+  const int64_t most = 2 * TH_LINE_BYTES / th_bytes(task->type);
+  const th_product_form form = {task->type, task->type, task->c.rows + task->c.columns};
+  for (int64_t column = 0; column < task->c.columns; column += most) {
+    const int64_t columns = th_smaller(most, task->c.columns - column);
+    th_product_task part = *task;
+    part.c = th_part_of(task->c, task->type, 0, task->c.rows, column, columns);
+    part.b = th_part_of(task->b, task->type, 0, task->b.rows, column, columns);
+    th_cpu_loops->product[task->type](&part, form, room);
+  }
+}
+
 /* Whether it is one product that takes less time to do than to plan. */
 static bool is_tiny(const th_product_task *task) {
   enum { TINY_SIDE = 16 };
@@ -208,9 +223,7 @@ static bool is_tiny(const th_product_task *task) {
 
 th_status th_cpu_multiply(const th_product_task *task) {
   if (is_tiny(task)) {
-    alignas(TH_LINE_BYTES) char room[TH_SMALL_ROOM];
-    const int64_t reach = task->c.rows + task->c.columns;
-    th_cpu_loops->product[task->type](task, (th_product_form){task->type, task->type, reach}, room);
+    th_multiply_without_room(task);
     return TH_OK;
   }
   return th_cpu_multiply_mixed(task, task->type, task->type);

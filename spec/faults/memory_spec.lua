@@ -1,5 +1,6 @@
 local C = require('torch.binding.library')
 local ffi = require('ffi')
+local property = require('spec.support.property')
 local system = require('spec.support.system')
 local torch = require('torch')
 
@@ -109,6 +110,53 @@ describe('compiled code', function()
         return wrong]]
       assert.equal(0, loadstring(loop:format(change))(pointer, x, storage))
     end
+  end)
+end)
+
+describe('blocks of elements', function()
+  it(
+    'keep their contents while others of any size come and go',
+    property(function(draw)
+      local held = {}
+      for turn = 1, 400 do
+        local slot = draw:integer(1, 40)
+        local old = held[slot]
+        if old then
+          assert.same({ old.value, old.value }, { old.tensor:min(), old.tensor:max() })
+          old.tensor:free()
+        end
+        local size = math.floor(2 ^ draw:number(9, draw:chance(0.02) and 27 or 21))
+        -- The untouched tail of a large block costs no time, and still overfills the cache.
+        local tensor = torch.ByteTensor(size):sub(1, math.min(size, 2 ^ 22)):fill(turn % 256)
+        held[slot] = { tensor = tensor, value = turn % 256 }
+        if turn % 25 == 0 then
+          collectgarbage()
+        end
+      end
+    end, 5)
+  )
+
+  it('serve other sizes once they are free, and go back to the system #large', function()
+    local code = [[
+      local function megabytes(field)
+        return io.open('/proc/self/status'):read('*a'):match(field .. ':%s*(%d+)') / 1024
+      end
+      local function hold(total, bytes)
+        local list = {}
+        for i = 1, total / bytes do list[i] = torch.ByteTensor(bytes):fill(1) end
+        list = nil
+        collectgarbage()
+        collectgarbage()
+      end
+      jit.off(hold)
+      for _, bytes in ipairs({ 2e4, 3e5, 7e6, 5e4 }) do hold(8e7, bytes) end
+      io.write(megabytes('VmHWM'), ' ')
+      hold(9e8, 1e6)
+      io.write(megabytes('VmRSS'))
+    ]]
+    local peak, left = system.lua(code):match('^(%S+) (%S+)$')
+    assert.is_true(tonumber(peak) < 120, peak)
+    assert.is_true(tonumber(left) < 230, left)
   end)
 end)
 

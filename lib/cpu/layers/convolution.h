@@ -1,4 +1,5 @@
-/* The two ways in which the CPU convolves. */
+/* The ways in which the CPU convolves. All but the first give TH_UNSUPPORTED, and write nothing, if
+ * the build or the task does not suit them. */
 #ifndef TH_CPU_CONVOLUTION_H
 #define TH_CPU_CONVOLUTION_H
 
@@ -6,7 +7,11 @@
 
 /* By unfolding the windows into a matrix, and multiplying. */
 th_status th_convolve_unfolded(const th_convolution_task *task);
-/* For floats. Gives TH_UNSUPPORTED, and writes nothing, if the build or the task does not suit. */
+th_status th_convolve_depthwise(const th_convolution_task *task);
+th_status th_convolve_singles(const th_convolution_task *task);
+/* Gives TH_NUMERICAL_ERROR if a result is not finite: it may have turned an infinity into NaN. */
+th_status th_convolve_by_winograd(const th_convolution_task *task);
+/* For floats. */
 th_status th_convolve_by_onednn(const th_convolution_task *task);
 
 typedef struct th_kept_filters {

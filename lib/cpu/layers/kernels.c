@@ -165,9 +165,20 @@ static th_status resample(const th_resample_task *task) {
   return TH_OK;
 }
 
-static th_status convolve(const th_convolution_task *task) {
+static th_status convolve_plainly(const th_convolution_task *task) {
   const th_status status = task->type == TH_FLOAT ? th_convolve_by_onednn(task) : TH_UNSUPPORTED;
   return status == TH_UNSUPPORTED ? th_convolve_unfolded(task) : status;
+}
+
+static th_status convolve(const th_convolution_task *task) {
+  const th_status status = task->groups > 1 ? th_convolve_depthwise(task)
+                           : task->size == 1 ? th_convolve_singles(task) : th_convolve_by_winograd(task);
+  if (status == TH_NUMERICAL_ERROR) {
+    th_convolution_task again = *task;
+    again.filters = NULL; /* Those that are kept have Winograd's layout. */
+    return convolve_plainly(&again);
+  }
+  return status == TH_UNSUPPORTED ? convolve_plainly(task) : status;
 }
 
 const th_layer_kernels th_cpu_layers = {softmax,  find_bad_label, class_loss, normalise,

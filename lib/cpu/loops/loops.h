@@ -130,6 +130,9 @@ typedef struct th_layer_loops {
                    const th_span *const *spans, void *room, th_transpose_loop *transpose);
   void (*unpool)(const th_pool_task *task, int64_t plane);
   void (*resample)(const th_resample_task *task, int64_t slice, const th_taps *taps);
+  /* result[i] = start + the sum of weights[k] * source[i + distances[k]] */
+  void (*correlate)(void *result, const void *source, int64_t count, const void *weights,
+                    const int64_t *distances, int64_t taps, double start);
 } th_layer_loops;
 
 typedef struct th_loops {
@@ -142,7 +145,8 @@ typedef struct th_loops {
   th_transpose_loop *transpose[TH_TYPE_COUNT];     /* NULL for types of under 4 bytes. */
   th_compress_loop *compress[TH_TYPE_COUNT];       /* Likewise. */
   /* [Float, Double or Long]. The rows of the result are packed. The room holds `b` in rows of whole
-   * cache lines, or else has TH_PRODUCT_ROOM bytes. */
+   * cache lines, or else has TH_PRODUCT_ROOM bytes. None is needed for a `b` of that type whose packed rows
+   * are whole vectors, and at most 512 bytes apart. */
   th_product_loop *product[TH_TYPE_COUNT];
   th_product_loop *thin_product[TH_TYPE_COUNT]; /* [Float or Double], for a `b` of few columns. */
   const th_extreme_loops *extremes[TH_TYPE_COUNT];   /* [Float, Double or Long] */
@@ -154,6 +158,7 @@ typedef struct th_loops {
   const th_reduction_loops *float_sums;
   const th_layer_loops *layers[TH_TYPE_COUNT];                   /* [Float or Double] */
   const struct th_transformer_loops *transformer[TH_TYPE_COUNT]; /* [Float or Double] */
+  const struct th_winograd_loops *winograd[TH_TYPE_COUNT]; /* [Float or Double] */
 } th_loops;
 
 #define TH_PASTE_(a, b, c) a##_##b##_##c

@@ -13,6 +13,16 @@ typedef struct arguments {
 enum { FLAG_GROUP = 32 };
 
 #if TH_VECTOR_BYTES > 16
+/* Bit i is lane i, which holds 0 or 1. */
+TH_INLINE uint64_t flag_bits(th_vector flags) {
+#if TH_VECTOR_BYTES == 64
+  const __m512i lanes = (__m512i)flags;
+  return sizeof(th_element) == 4 ? _mm512_test_epi32_mask(lanes, lanes) : _mm512_test_epi64_mask(lanes, lanes);
+#else
+  return th_lane_bits((th_mask)flags > 0);
+#endif
+}
+
 /* Bit i becomes byte i. */
 TH_INLINE __m256i spread_bits(uint32_t bits) {
 #if TH_VECTOR_BYTES == 64
@@ -46,7 +56,7 @@ TH_INLINE void write_flags(th_vector_formula *formula, int tensors, const argume
     uint64_t bits = 0;
 #pragma GCC unroll 8
     for (int at = 0; at < FLAG_GROUP; at += TH_LANES) {
-      bits |= th_lane_bits(evaluate(formula, tensors, with, done + at, TH_LANES) != 0) << at;
+      bits |= flag_bits(evaluate(formula, tensors, with, done + at, TH_LANES)) << at;
     }
     _mm256_storeu_si256((void *)(flags + done), spread_bits((uint32_t)bits));
   }

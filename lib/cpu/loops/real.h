@@ -35,7 +35,18 @@ TH_BY_LANE(th_trunc, LIBM(trunc))
 TH_BY_LANE(th_digamma, (th_element)th_real_digamma)
 /* The plain lgamma writes a global sign. */
 #define LGAMMA(a) (th_element) lgamma_r(a, &(int){0})
+#if TH_REAL_BITS == 32
+/* SLEEF's is quicker for floats, but strays for those that are negative, tiny or huge. */
+static inline th_vector th_lgamma(th_vector a) {
+  th_vector result = SLEEF(lgamma)(a);
+  for (uint64_t left = th_lane_bits(~((a > 1e-30F) & (a < 1e30F))); left != 0; left &= left - 1) {
+    result[__builtin_ctzll(left)] = LGAMMA(a[__builtin_ctzll(left)]);
+  }
+  return result;
+}
+#else
 TH_BY_LANE(th_lgamma, LGAMMA)
+#endif
 TH_BY_LANE_2(careful_fmod, LIBM(fmod))
 
 TH_INLINE th_vector th_abs(th_vector a) {

@@ -11,7 +11,7 @@ th_status th_convolve_by_onednn(const th_convolution_task *task) {
 
 #else
 
-#include "cpu/layers/onednn.h"
+#include "cpu/onednn/library.h"
 
 enum { MAX_ARRAYS = 5 };
 

@@ -6,7 +6,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
-#include "cpu/layers/onednn.h"
+#include "cpu/onednn/library.h"
 
 th_onednn th_dnnl;
 

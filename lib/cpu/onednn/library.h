@@ -1,7 +1,7 @@
 /* oneDNN, which is loaded at first use. Versions 2 and 3 differ only in how a layout and a plan are
- * made, and that difference stays in onednn_library.c. */
-#ifndef TH_CPU_ONEDNN_H
-#define TH_CPU_ONEDNN_H
+ * made, and that difference stays in library.c. */
+#ifndef TH_CPU_ONEDNN_LIBRARY_H
+#define TH_CPU_ONEDNN_LIBRARY_H
 
 #include <oneapi/dnnl/dnnl.h>
 
@@ -31,7 +31,7 @@ typedef const dnnl_memory_desc_t *th_layout;
   X(memory_desc_equal) X(memory_desc_get_size) X(reorder_primitive_desc_create) \
   X(primitive_desc_destroy) X(primitive_desc_query_md) \
   X(primitive_attr_create) X(primitive_attr_set_scratchpad_mode) \
-  X(primitive_create) X(primitive_execute) X(primitive_destroy) TH_EACH_VERSIONED_FUNCTION(X)
+  X(primitive_create) X(primitive_execute) X(primitive_destroy) X(sgemm) TH_EACH_VERSIONED_FUNCTION(X)
 // clang-format on
 
 typedef struct th_onednn {
