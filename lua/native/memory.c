@@ -33,6 +33,13 @@ static void pace(th_lua_memory *memory, double working, double collecting) {
   }
 }
 
+/* LUA_GCCOLLECT would sweep the whole heap twice. */
+static void finish_cycle(lua_State *state) {
+  enum { STEP_KILOBYTES = 1 << 20 };
+  while (!lua_gc(state, LUA_GCSTEP, STEP_KILOBYTES)) {
+  }
+}
+
 /* The collector sees only the few bytes of a userdata. It knows nothing of the elements, and
  * finalises userdata more slowly than a loop can make them. So it is run once either has grown by
  * enough to pay for a collection, unless the program has stopped it. */
@@ -47,7 +54,11 @@ void th_lua_relieve(lua_State *state, th_lua_memory *memory) {
   }
   const int64_t before = memory->new_handles;
   const double start = seconds_now();
-  lua_gc(state, LUA_GCCOLLECT, 0);
+  finish_cycle(state);
+  /* A cycle that was already under way has spared the newest garbage. */
+  if (th_lua_growth(memory) > memory->allowed_growth / 4 || memory->new_handles > least_handles / 2) {
+    finish_cycle(state);
+  }
   const double end = seconds_now();
   if (pressed) {
     pace(memory, start - memory->collected_at, end - start);
