@@ -97,8 +97,8 @@ describe('convolution #numeric', function()
       function() layer.weight:apply(math.abs) end,
       function() layer.weight:data()[5] = 4 end,
     }) do
-      for side = 5, 6 do
-        local input = torch.randn(1, 16, side, 7):float()
+      for _, side in ipairs({ 5, 6, 14 }) do
+        local input = torch.randn(1, 16, side, 9):float()
         for _ = 1, 3 do net:forward(input) end
         change()
         assert.close(net:clone():double():forward(input:double()), net:forward(input):double(), 1e-3)

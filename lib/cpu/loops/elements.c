@@ -18,13 +18,18 @@ static void add_at(char *const *data, const int64_t *step, int64_t count, int64_
 #if TH_REAL_BITS
 const th_element_loops TH_TABLE(th_element_loops, TH_TYPE)[] = {{.add_at = add_at}};
 #else
+TH_INLINE element better(element a, element b, bool least) { return (least ? a < b : a > b) ? a : b; }
+
 TH_INLINE element extreme_of(const element *x, int64_t count, bool least) {
-  element best = x[0];
-#pragma GCC unroll 4
-  for (int64_t i = 0; i < count; i++) {
-    best = (least ? x[i] < best : x[i] > best) ? x[i] : best;
+  /* The two halves, which may share an element, make two chains of comparisons. */
+  const element *second = x + count / 2;
+  element best[] = {x[0], x[0]};
+#pragma GCC unroll 2
+  for (int64_t i = 0; i < count - count / 2; i++) {
+    best[0] = better(x[i], best[0], least);
+    best[1] = better(second[i], best[1], least);
   }
-  return best;
+  return better(best[0], best[1], least);
 }
 
 static int64_t extreme(const void *elements, int64_t count, bool least) {

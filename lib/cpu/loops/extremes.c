@@ -73,30 +73,45 @@ static int64_t locate_either(const void *x, int64_t count, bool least) {
   return least ? locate(x, count, true) : locate(x, count, false);
 }
 
-TH_INLINE th_mask beats(th_vector a, th_vector b, bool least) {
-  return ~(least ? a >= b : a <= b) & ~th_is_nan(b);
+/* For each lane, the best so far and its position. */
+typedef struct leaders {
+  th_vector best, where;
+} leaders;
+
+/* Takes in a few rows, of which the first is at `position`. Given a `sum`, it is quicker and
+ * overlooks NaN, but adds the elements to that, where it shows. */
+TH_INLINE leaders challenge(leaders held, th_rows rows, int64_t position, int64_t length,
+                            int64_t lanes, bool least, th_vector *sum) {
+  th_mask here = (th_mask){0} + (th_lane)position;
+#pragma GCC unroll 8
+  for (int64_t row = 0; row < length; row++, here += 1) {
+    const char *elements = rows.data + row * rows.step;
+    const th_vector next = oriented(th_load_lanes(elements, lanes), least);
+    __builtin_prefetch(elements + MERGED_ROWS * rows.step, 0, 2);
+    const th_mask wins = sum != NULL ? next > held.best : ~(next <= held.best) & ~th_is_nan(held.best);
+    held.where = th_blend(wins, (th_vector)here, held.where);
+    held.best = sum != NULL ? th_higher(next, held.best) : th_blend(wins, next, held.best);
+    if (sum != NULL) {
+      *sum += next;
+    }
+  }
+  return held;
 }
 
-/* Takes in a few rows, of which the first is at `position`. */
 TH_INLINE void merge_rows(th_element *best, th_element *where, th_rows rows, int64_t position,
                           int64_t length, int64_t count, bool least) {
-  for (int64_t at = 0; at < count; at += TH_LANES) {
-    const int64_t lanes = th_smaller(TH_LANES, count - at);
-    const char *column = rows.data + at * (int64_t)sizeof(th_element);
-    th_mask here = (th_mask){0} + (th_lane)position;
-    th_vector held = th_load_lanes(position == 1 ? (const void *)column : best + at, lanes);
-    th_vector place = position == 1 ? (th_vector)here : th_load_lanes(where + at, TH_LANES);
-#pragma GCC unroll 8
-    for (int64_t row = 0; row < length; row++, here += 1) {
-      const th_vector next = th_load_lanes(column + row * rows.step, lanes);
-      __builtin_prefetch(column + (row + MERGED_ROWS) * rows.step, 0, 2);
-      const th_mask wins = beats(next, held, least);
-      held = th_blend(wins, next, held);
-      place = th_blend(wins, (th_vector)here, place);
-    }
-    th_store_lanes(best + at, TH_LANES, held);
-    th_store_lanes(where + at, TH_LANES, place);
-  }
+  TH_EACH_VECTOR(
+      count, const th_rows column = ((th_rows){rows.data + at * (int64_t)sizeof(th_element), rows.step});
+      const bool starts = position == 1;
+      const leaders before = {oriented(th_load_lanes(starts ? (const void *)column.data : best + at, lanes), least),
+                              starts ? (th_vector)((th_mask){0} + 1) : th_load_lanes(where + at, TH_LANES)};
+      th_vector sum = before.best;
+      leaders after = challenge(before, column, position, length, lanes, least, &sum);
+      if (TH_REAL_BITS && th_lane_bits(th_is_nan(sum)) != 0) {
+        after = challenge(before, column, position, length, lanes, least, NULL);
+      }
+      th_store_lanes(best + at, TH_LANES, oriented(after.best, least));
+      th_store_lanes(where + at, TH_LANES, after.where));
 }
 
 static void merge(void *values, void *positions, th_rows rows, int64_t done, int64_t length,

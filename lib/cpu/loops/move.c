@@ -2,6 +2,16 @@
 #include "cpu/loops/loops.h"
 #include "cpu/loops/square.h"
 
+/* A read of a whole vector would straddle cache lines, even in the lanes that it leaves out. */
+TH_INLINE th_vector load_half(const char *from, int64_t lanes) {
+#if TH_VECTOR_BYTES == 64
+  const uint32_t bytes = UINT32_MAX >> (32 - lanes * (int64_t)sizeof(th_element));
+  return (th_vector)_mm512_castsi256_si512(_mm256_maskz_loadu_epi8(bytes, from));
+#else
+  return th_load_lanes(from, lanes);
+#endif
+}
+
 /* `length` is at most `longest`, which is a constant. */
 TH_INLINE void move_square(char *to, int64_t to_step, const char *from, int64_t from_step,
                            int64_t lines, int64_t length, int longest) {
@@ -10,7 +20,7 @@ TH_INLINE void move_square(char *to, int64_t to_step, const char *from, int64_t 
   for (int i = 0; i < TH_LANES; i++) {
     /* Past the last line, that line is read again. */
     from += i > 0 && i < lines ? from_step : 0;
-    rows[i] = th_load_lanes(from, length);
+    rows[i] = longest <= TH_LANES / 2 ? load_half(from, length) : th_load_lanes(from, length);
   }
   th_transpose_square(rows);
 #pragma GCC unroll 16
