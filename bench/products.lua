@@ -25,10 +25,43 @@ local function rates(kind, rows, inner, columns)
   local gemm = kind == 'torch.FloatTensor' and openblas.cblas_sgemm or openblas.cblas_dgemm
   local left, right, result, no = a:data(), b:data(), c:data(), ('N'):byte()
   local ways = {
-    function() c:mm(a, b) end,
-    function() gemm(ROW_MAJOR, PLAIN, PLAIN, rows, columns, inner, 1, left, inner, right, columns, 0, result, columns) end,
+    function()
+      c:mm(a, b)
+    end,
+    function()
+      gemm(
+        ROW_MAJOR,
+        PLAIN,
+        PLAIN,
+        rows,
+        columns,
+        inner,
+        1,
+        left,
+        inner,
+        right,
+        columns,
+        0,
+        result,
+        columns
+      )
+    end,
     kind == 'torch.FloatTensor' and function()
-      onednn.dnnl_sgemm(no, no, rows, columns, inner, 1, left, inner, right, columns, 0, result, columns)
+      onednn.dnnl_sgemm(
+        no,
+        no,
+        rows,
+        columns,
+        inner,
+        1,
+        left,
+        inner,
+        right,
+        columns,
+        0,
+        result,
+        columns
+      )
     end or nil,
   }
   local operations, best = 2 * rows * inner * columns, {}
@@ -47,6 +80,18 @@ end
 
 print(("OpenBLAS's kernels: %s"):format(ffi.string(openblas.openblas_get_corename())))
 print('rows x inner x columns\tFloat: ours\tOpenBLAS\toneDNN\tDouble: ours\tOpenBLAS')
-for _, sizes in ipairs({ { 32, 32, 32 }, { 4, 1024, 4096 }, { 64, 784, 256 }, { 256, 256, 256 }, { 512, 512, 512 }, { 1024, 1024, 1024 }, { 2000, 1000, 1000 } }) do
-  print(table.concat(sizes, 'x'), rates('torch.FloatTensor', unpack(sizes)), rates('torch.DoubleTensor', unpack(sizes)))
+for _, sizes in ipairs({
+  { 32, 32, 32 },
+  { 4, 1024, 4096 },
+  { 64, 784, 256 },
+  { 256, 256, 256 },
+  { 512, 512, 512 },
+  { 1024, 1024, 1024 },
+  { 2000, 1000, 1000 },
+}) do
+  print(
+    table.concat(sizes, 'x'),
+    rates('torch.FloatTensor', unpack(sizes)),
+    rates('torch.DoubleTensor', unpack(sizes))
+  )
 end

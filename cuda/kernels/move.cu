@@ -74,7 +74,9 @@ KERNEL(histogram, histogram_arguments) {
     locate(at, &with.lanes, 2, i / with.length);
     const double value = th_load(ELEMENT_TYPE, at[1] + i % with.length * with.along);
     if (value >= with.low && value <= with.high) {
-      add_64(at[0] + (int64_t)th_place_among_bins(value, ELEMENT_TYPE, with.low, with.high, with.bins) * with.bin_step,
+      add_64(at[0] +
+                 (int64_t)th_place_among_bins(value, ELEMENT_TYPE, with.low, with.high, with.bins) *
+                     with.bin_step,
              1);
     }
   }

@@ -88,9 +88,11 @@ TH_INLINE uint64_t th_sorting_key(th_scalar element, bool integer) {
          (magnitude > infinity ? infinity + ((uint64_t)1 << 51U) : (magnitude ^ sign) - sign);
 }
 
-/* The whole part of this is the bin, from 0, of a value from `low` to `high`. Multiplying first keeps
- * whole numbers exact. A float's place is rounded to a float, so that 0.7 lies on the edge that it is meant to. */
-TH_INLINE double th_place_among_bins(double value, th_type type, double low, double high, int64_t bins) {
+/* The whole part of this is the bin, from 0, of a value from `low` to `high`. Multiplying first
+ * keeps whole numbers exact. A float's place is rounded to a float, so that 0.7 lies on the edge
+ * that it is meant to. */
+TH_INLINE double th_place_among_bins(double value, th_type type, double low, double high,
+                                     int64_t bins) {
   const double scaled = (value - low) * (double)bins;
   const bool fits = scaled < (double)INFINITY;
   const double exact = (fits ? scaled : value - low) / (high - low) * (fits ? 1 : (double)bins);

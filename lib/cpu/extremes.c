@@ -58,8 +58,9 @@ static void side_by_side(char *const *data, const int64_t *step, int64_t count, 
     const int64_t rows =
         th_is_packed(job->type, plan->type[SOURCE], lanes.across[SOURCE]) ? length : 1;
     for (int64_t at = 0; at < length; at += rows) {
-      const char *row = th_pack(&block, job->type, plan->type[SOURCE],
-                                lanes.data[SOURCE] + at * lanes.along[SOURCE], lanes.across[SOURCE], width);
+      const char *row =
+          th_pack(&block, job->type, plan->type[SOURCE],
+                  lanes.data[SOURCE] + at * lanes.along[SOURCE], lanes.across[SOURCE], width);
       job->loops->merge(&values, &positions, (th_rows){(char *)row, lanes.along[SOURCE]}, at, rows,
                         width, job->least);
     }

@@ -141,7 +141,7 @@ void th_cpu_map(const th_plan *plan, const th_map_task *task) {
   if (job.usual_loop != NULL && th_is_one_short_run(plan)) {
     map_run(plan->data, step, plan->count, &job);
   } else if (job.usual_loop != NULL && plan->size[0] >= TH_BLOCK && plan->type[0] == task->type &&
-      th_starts_streaming(plan)) {
+             th_starts_streaming(plan)) {
     th_walk(plan, 1, streaming_map_run, &job);
   } else {
     th_walk_elements(plan, 1, map_run, &job);

@@ -174,13 +174,15 @@ static bool sort_short_lane(const order_job *job, const char *lane) {
   }
   th_block block;
   th_block ranks;
-  const char *elements = th_pack(&block, type, job->plan->type[2], lane, job->plan->lane_step[2], size);
+  const char *elements =
+      th_pack(&block, type, job->plan->type[2], lane, job->plan->lane_step[2], size);
   if (isnan(th_load(type, elements + loops->locate(elements, size, false) * th_bytes(type)))) {
     return false;
   }
   loops->rank(&ranks, elements, size, job->task->descending);
   for (int64_t i = 0; i < size; i++) {
-    job->order[type == TH_FLOAT ? ((const int32_t *)&ranks)[i] : ranks.elements[i].integer] = (uint64_t)i;
+    job->order[type == TH_FLOAT ? ((const int32_t *)&ranks)[i] : ranks.elements[i].integer] =
+        (uint64_t)i;
   }
   return true;
 }

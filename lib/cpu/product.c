@@ -200,10 +200,11 @@ th_status th_cpu_multiply_mixed(const th_product_task *task, th_type a_type, th_
   return TH_OK;
 }
 
-/* Two cache lines of columns at a time, which the small room holds at any depth that the loop takes. */
+/* Two cache lines of columns at a time, which the small room holds at any depth that the loop
+ * takes. */
 void th_multiply_without_room(const th_product_task *task) {
   alignas(TH_LINE_BYTES) char room[TH_SMALL_ROOM];
-  const int64_t most = 2 * TH_LINE_BYTES / th_bytes(task->type);
+  const int64_t most = TH_LINE_BYTES / th_bytes(task->type) * 2;
   const th_product_form form = {task->type, task->type, task->c.rows + task->c.columns};
   for (int64_t column = 0; column < task->c.columns; column += most) {
     const int64_t columns = th_smaller(most, task->c.columns - column);

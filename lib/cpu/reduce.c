@@ -215,7 +215,9 @@ static void fold_lanes(const reduce_job *job, char *const *data, const int64_t *
       plan->size[0] >= TH_MANY_ROWS && !is_extreme(job) && runs_are_packed(job, plan->lane_step);
   th_scalar totals[TH_BLOCK + TH_MANY_ROWS];
   job->loops->start(totals, count);
-  const int64_t together = !grouped ? 0 : job->scanning ? count : count / TH_MANY_ROWS * TH_MANY_ROWS;
+  const int64_t together = !grouped        ? 0
+                           : job->scanning ? count
+                                           : count / TH_MANY_ROWS * TH_MANY_ROWS;
   if (together > 0) {
     fold_together(job, totals, data, step, together);
   }
@@ -277,8 +279,13 @@ void th_cpu_reduce_all(const th_plan *plan, const th_reduce_task *task, th_scala
   reduce_job job = job_for(plan, task, 0);
   job.parts = th_smaller(MAX_PARTS, plan->count / PART_SIZE);
   job.loops->start(total, 1);
-  if (th_is_one_short_run(plan) && task->type != TH_LONG && inputs_are_packed(&job, plan->step[0]) && !is_extreme(&job)) {
-    job.loops->fold(total, &(th_terms){.a = plan->data[0], .b = plan->data[plan->operands - 1], .count = plan->count, .numbers = task->numbers, .rows = 1});
+  if (th_is_one_short_run(plan) && task->type != TH_LONG &&
+      inputs_are_packed(&job, plan->step[0]) && !is_extreme(&job)) {
+    job.loops->fold(total, &(th_terms){.a = plan->data[0],
+                                       .b = plan->data[plan->operands - 1],
+                                       .count = plan->count,
+                                       .numbers = task->numbers,
+                                       .rows = 1});
     return;
   }
   if (job.parts < 2) {

@@ -73,8 +73,10 @@ TH_INLINE void move_each(char *const *data, const int64_t *step, int64_t count,
   }
 }
 
-/* The usual gather along packed rows. If it picks from most lines of one, it asks for the next whole. */
-TH_INLINE void pick_from_row(char *const *data, int64_t count, const index_job *job, int64_t bytes) {
+/* The usual gather along packed rows. If it picks from most lines of one, it asks for the next
+ * whole. */
+TH_INLINE void pick_from_row(char *const *data, int64_t count, const index_job *job,
+                             int64_t bytes) {
   char *picked = data[0];
   const int64_t *index = (const int64_t *)data[1];
   const char *row = data[2];

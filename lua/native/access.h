@@ -43,7 +43,7 @@ static inline void lua_place(th_tensor *const *tensors, int count, const th_stor
       for (int other = count - 1; follows && other >= 0; other--) {
         const th_tensor *near = tensors[other];
         device = near != NULL && near->storage != NULL && near->device->kind != NULL ? near->device
-                                                                                   : device;
+                                                                                     : device;
       }
       th_place(tensors[i], device);
     }

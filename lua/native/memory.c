@@ -15,8 +15,10 @@ th_lua_memory *th_lua_push_memory(lua_State *state) {
   lua_getfield(state, LUA_REGISTRYINDEX, key);
   if (lua_isnil(state, -1)) {
     lua_pop(state, 1);
-    *(th_lua_memory *)lua_newuserdata(state, sizeof(th_lua_memory)) = (th_lua_memory){
-        .least_in_use = th_lua_pressure(), .allowed_growth = LEAST_GROWTH, .collected_at = seconds_now()};
+    *(th_lua_memory *)lua_newuserdata(state, sizeof(th_lua_memory)) =
+        (th_lua_memory){.least_in_use = th_lua_pressure(),
+                        .allowed_growth = LEAST_GROWTH,
+                        .collected_at = seconds_now()};
     lua_pushvalue(state, -1);
     lua_setfield(state, LUA_REGISTRYINDEX, key);
   }
@@ -56,7 +58,8 @@ void th_lua_relieve(lua_State *state, th_lua_memory *memory) {
   const double start = seconds_now();
   finish_cycle(state);
   /* A cycle that was already under way has spared the newest garbage. */
-  if (th_lua_growth(memory) > memory->allowed_growth / 4 || memory->new_handles > least_handles / 2) {
+  if (th_lua_growth(memory) > memory->allowed_growth / 4 ||
+      memory->new_handles > least_handles / 2) {
     finish_cycle(state);
   }
   const double end = seconds_now();

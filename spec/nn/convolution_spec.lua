@@ -20,13 +20,20 @@ local function plainly(case)
   for i = 1, weight:size(3) do
     for j = 1, weight:size(4) do
       local function shifted(planes)
-        return planes:narrow(3, (i - 1) * gap + 1, output:size(3)):narrow(4, (j - 1) * gap + 1, output:size(4))
+        return planes
+          :narrow(3, (i - 1) * gap + 1, output:size(3))
+          :narrow(4, (j - 1) * gap + 1, output:size(4))
       end
       local tap = weight:select(4, j):select(3, i)
       local seen = shifted(padded)
       output:add(torch.einsum(each and 'kz,bkyx->bkyx' or 'kc,bcyx->bkyx', tap, seen))
-      shifted(gradInput):add(torch.einsum(each and 'kz,bkyx->bkyx' or 'kc,bkyx->bcyx', tap, gradient))
-      gradWeight:select(4, j):select(3, i):copy(torch.einsum(each and 'bkyx,bkyx->k' or 'bkyx,bcyx->kc', gradient, seen))
+      shifted(gradInput):add(
+        torch.einsum(each and 'kz,bkyx->bkyx' or 'kc,bkyx->bcyx', tap, gradient)
+      )
+      gradWeight
+        :select(4, j)
+        :select(3, i)
+        :copy(torch.einsum(each and 'bkyx,bkyx->k' or 'bkyx,bcyx->kc', gradient, seen))
     end
   end
   return { output, inside(gradInput), gradWeight }
@@ -66,9 +73,14 @@ local function drawThreeByThree(draw)
   }))
   local most = batch * rows * columns > 500 and 40 or draw:pick({ 40, 150, 280 })
   local inputs, outputs = draw:integer(16, most), draw:integer(16, draw:pick({ 20, 140 }))
-  return newCase(draw:pick({ 'Float', 'Double' }), { batch, inputs, rows, columns }, { outputs, inputs, 3, 3 }, {
-    padding = { draw:integer(0, 2), draw:integer(0, 2) },
-  })
+  return newCase(
+    draw:pick({ 'Float', 'Double' }),
+    { batch, inputs, rows, columns },
+    { outputs, inputs, 3, 3 },
+    {
+      padding = { draw:integer(0, 2), draw:integer(0, 2) },
+    }
+  )
 end
 
 local function assertAgrees(case)
@@ -100,7 +112,14 @@ describe('convolution #numeric', function()
     property(function(draw)
       local inputs = draw:integer(1, 40)
       local sizes = { draw:integer(1, 3), inputs, draw:integer(9, 20), draw:integer(9, 20) }
-      assertAgrees(newCase(draw:pick({ 'Float', 'Double' }), sizes, { draw:integer(1, 40), inputs, 1, 1 }, { padding = { 0, 0 } }))
+      assertAgrees(
+        newCase(
+          draw:pick({ 'Float', 'Double' }),
+          sizes,
+          { draw:integer(1, 40), inputs, 1, 1 },
+          { padding = { 0, 0 } }
+        )
+      )
     end, 20)
   )
 
@@ -109,11 +128,18 @@ describe('convolution #numeric', function()
     property(function(draw)
       local planes = draw:integer(2, 5)
       local sizes = { draw:integer(1, 3), planes, draw:integer(9, 20), draw:integer(9, 40) }
-      assertAgrees(newCase(draw:pick({ 'Float', 'Double' }), sizes, { planes, 1, draw:integer(1, 5), draw:integer(1, 5) }, {
-        padding = { draw:integer(0, 2), draw:integer(0, 2) },
-        dilation = draw:integer(1, 2),
-        groups = planes,
-      }))
+      assertAgrees(
+        newCase(
+          draw:pick({ 'Float', 'Double' }),
+          sizes,
+          { planes, 1, draw:integer(1, 5), draw:integer(1, 5) },
+          {
+            padding = { draw:integer(0, 2), draw:integer(0, 2) },
+            dilation = draw:integer(1, 2),
+            groups = planes,
+          }
+        )
+      )
     end)
   )
 

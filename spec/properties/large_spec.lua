@@ -174,7 +174,9 @@ describe('large work #numeric', function()
       local value, position = x:kthvalue(k, 1)
       assert.same({ sorted[k], order[k] }, { value[1], position[1] })
       k = math.floor(x:size(1) / draw:integer(8, 15))
-      assert.is_true(select(2, x:sort(1, true)):sub(1, k):equal(select(2, x:topk(k, 1, true, true))))
+      assert.is_true(
+        select(2, x:sort(1, true)):sub(1, k):equal(select(2, x:topk(k, 1, true, true)))
+      )
     end, 30)
   )
 
@@ -182,7 +184,8 @@ describe('large work #numeric', function()
     'takes the variance of many floats that lie far from zero, or are all equal',
     property(function(draw)
       local dim, centre = draw:integer(1, 2), draw:pick({ 0, 0.1, 1e4, -3e7 })
-      local x = whole(draw, 'Float', { draw:integer(64, 300), draw:integer(64, 300) }, 1000):add(centre)
+      local x =
+        whole(draw, 'Float', { draw:integer(64, 300), draw:integer(64, 300) }, 1000):add(centre)
       assert.close(x:double():var(dim), x:var(dim):double(), 1e-5)
       assert.close(x:double():std(), x:std(), 1e-5)
       assert.equal(0, x:fill(centre):std(dim):max() + x:std())
@@ -192,20 +195,20 @@ describe('large work #numeric', function()
   it(
     'multiplies floats in tiles, to the same bits on any number of threads',
     property(function(draw)
-      local rows, inner, columns = draw:integer(770, 800), draw:integer(256, 300), draw:integer(513, 600)
+      local rows, inner, columns =
+        draw:integer(770, 800), draw:integer(256, 300), draw:integer(513, 600)
       local function matrix(height, width)
         local values = whole(draw, 'Float', { height, width }, 3)
         return draw:chance(0.5) and values:clone() or values:t():clone():t()
       end
       local a, b, c = matrix(rows, inner), matrix(inner, columns), matrix(rows, columns)
-      local beta, threads = draw:pick({ 0, 1, -2 }), torch.getnumthreads()
+      local beta = draw:pick({ 0, 1, -2 })
       local expected = (a:double() * b:double() * 3 + c:double() * beta):float()
       assert.is_true(expected:equal(c:add(beta == 0 and 0 / 0 or 0):addmm(beta, c, 3, a, b)))
       torch.setnumthreads(1)
       local alone = a:normal() * b
       torch.setnumthreads(3)
       local shared = a * b
-      torch.setnumthreads(threads)
       assert.is_true(alone:equal(shared))
     end, 4)
   )

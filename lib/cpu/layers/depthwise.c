@@ -1,5 +1,5 @@
-/* Convolution in which each plane has a filter of its own. Once a plane is padded, each element of the
- * filter lies at one distance from the window's start, so the whole plane is a single run. */
+/* Convolution in which each plane has a filter of its own. Once a plane is padded, each element of
+ * the filter lies at one distance from the window's start, so the whole plane is a single run. */
 #include "cpu/layers/convolution.h"
 
 enum { MOST_TAPS = 128 };
@@ -18,10 +18,12 @@ static int64_t reach_of(const th_window *window) { return (window->size - 1) * w
 
 static bool suits(const th_convolution_task *task) {
   const th_window *depth = &task->windows[0];
-  bool fits = task->pass != TH_TO_WEIGHT && task->groups == task->inputs && task->groups == task->outputs &&
-              task->size <= MOST_TAPS && depth->extent == 1 && depth->padding == 0;
+  bool fits = task->pass != TH_TO_WEIGHT && task->groups == task->inputs &&
+              task->groups == task->outputs && task->size <= MOST_TAPS && depth->extent == 1 &&
+              depth->padding == 0;
   for (const th_window *window = depth + 1; window < depth + TH_MAX_WINDOW_AXES; window++) {
-    fits = fits && window->step == 1 && window->padding <= reach_of(window) && reach_of(window) <= 2 * window->extent;
+    fits = fits && window->step == 1 && window->padding <= reach_of(window) &&
+           reach_of(window) <= 2 * window->extent;
   }
   return fits;
 }
@@ -34,16 +36,19 @@ static void convolve_share(int64_t number, void *context) {
   const int64_t *to = job->target_size;
   char *padded = job->room + 2 * number * job->padded_bytes;
   char *sums = padded + job->padded_bytes;
-  const th_rows inside = {padded + (job->padding[0] * job->pitch + job->padding[1]) * bytes, job->pitch * bytes};
+  const th_rows inside = {padded + (job->padding[0] * job->pitch + job->padding[1]) * bytes,
+                          job->pitch * bytes};
   memset(padded, 0, (size_t)job->padded_bytes);
   const int64_t planes = task->batch * task->groups;
   const int64_t end = th_share_start(planes, job->threads, number + 1);
   for (int64_t plane = th_share_start(planes, job->threads, number); plane < end; plane++) {
     const int64_t filter = plane % task->groups;
-    th_cpu_loops->rows->copy(inside, (th_rows){job->source + plane * from[0] * from[1] * bytes, from[1] * bytes},
-                             from[1] * bytes, from[0]);
+    th_cpu_loops->rows->copy(
+        inside, (th_rows){job->source + plane * from[0] * from[1] * bytes, from[1] * bytes},
+        from[1] * bytes, from[0]);
     th_cpu_loops->layers[task->type]->correlate(
-        sums, padded, (to[0] - 1) * job->pitch + to[1], task->weight + filter * task->size * bytes, job->distances, task->size,
+        sums, padded, (to[0] - 1) * job->pitch + to[1], task->weight + filter * task->size * bytes,
+        job->distances, task->size,
         task->bias != NULL ? th_load(task->type, task->bias + filter * bytes) : 0);
     th_cpu_loops->rows->copy((th_rows){job->target + plane * to[0] * to[1] * bytes, to[1] * bytes},
                              (th_rows){sums, inside.step}, to[1] * bytes, to[0]);
@@ -57,7 +62,9 @@ th_status th_convolve_depthwise(const th_convolution_task *task) {
   /* The way back to the input is a convolution too, with the filters reversed. */
   const bool back = task->pass == TH_TO_INPUT;
   const th_window *w = task->windows + 1;
-  depthwise_job job = {.task = task, .source = back ? task->output : task->input, .target = back ? task->input : task->output};
+  depthwise_job job = {.task = task,
+                       .source = back ? task->output : task->input,
+                       .target = back ? task->input : task->output};
   for (int i = 0; i < 2; i++) {
     job.source_size[i] = back ? w[i].positions : w[i].extent;
     job.target_size[i] = back ? w[i].extent : w[i].positions;

@@ -171,8 +171,9 @@ static th_status convolve_plainly(const th_convolution_task *task) {
 }
 
 static th_status convolve(const th_convolution_task *task) {
-  const th_status status = task->groups > 1 ? th_convolve_depthwise(task)
-                           : task->size == 1 ? th_convolve_singles(task) : th_convolve_by_winograd(task);
+  const th_status status = task->groups > 1  ? th_convolve_depthwise(task)
+                           : task->size == 1 ? th_convolve_singles(task)
+                                             : th_convolve_by_winograd(task);
   if (status == TH_NUMERICAL_ERROR) {
     th_convolution_task again = *task;
     again.filters = NULL; /* Those that are kept have Winograd's layout. */

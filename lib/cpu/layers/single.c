@@ -13,14 +13,16 @@ static bool suits(const th_convolution_task *task) {
 }
 
 static th_matrices pictures(const th_convolution_task *task, char *data, int64_t planes) {
-  return (th_matrices){data, task->batch, planes, task->positions, planes * task->positions, task->positions, 1};
+  return (th_matrices){
+      data, task->batch, planes, task->positions, planes * task->positions, task->positions, 1};
 }
 
 static void fill_with_bias(int64_t plane, void *context) {
   const th_convolution_task *task = context;
   const int64_t bytes = th_bytes(task->type);
   th_cpu_loops->cast[task->type][task->type](task->output + plane * task->positions * bytes, bytes,
-                                             task->bias + plane % task->outputs * bytes, 0, task->positions);
+                                             task->bias + plane % task->outputs * bytes, 0,
+                                             task->positions);
 }
 
 th_status th_convolve_singles(const th_convolution_task *task) {
@@ -29,17 +31,21 @@ th_status th_convolve_singles(const th_convolution_task *task) {
   }
   const th_matrices input = pictures(task, task->input, task->inputs);
   const th_matrices output = pictures(task, task->output, task->outputs);
-  th_matrices weights = {task->weight, task->batch, task->outputs, task->inputs, 0, task->inputs, 1};
+  th_matrices weights = {
+      task->weight, task->batch, task->outputs, task->inputs, 0, task->inputs, 1};
   if (task->pass == TH_TO_INPUT) {
-    return th_cpu_multiply(&(th_product_task){task->type, 0, 1, input, th_transposed(weights), output});
+    return th_cpu_multiply(
+        &(th_product_task){task->type, 0, 1, input, th_transposed(weights), output});
   }
   if (task->pass == TH_TO_WEIGHT) {
     weights.count = 1;
-    return th_cpu_multiply(&(th_product_task){task->type, 0, 1, weights, output, th_transposed(input)});
+    return th_cpu_multiply(
+        &(th_product_task){task->type, 0, 1, weights, output, th_transposed(input)});
   }
   if (task->bias != NULL) {
     const int64_t planes = task->batch * task->outputs;
     th_parallel(th_threads_for(planes, task->positions), planes, fill_with_bias, (void *)task);
   }
-  return th_cpu_multiply(&(th_product_task){task->type, task->bias != NULL, 1, output, weights, input});
+  return th_cpu_multiply(
+      &(th_product_task){task->type, task->bias != NULL, 1, output, weights, input});
 }

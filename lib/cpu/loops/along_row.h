@@ -46,9 +46,11 @@ TH_INLINE th_element greatest(const th_element *x, int64_t length) {
       chains[c] = th_higher(th_load_lanes(x + done + c * TH_LANES, TH_LANES), chains[c]);
     }
   }
-  TH_EACH_VECTOR(length - done,
-                 most = th_higher(th_only(lanes, th_load_lanes(x + done + at, lanes), TH_LOWEST), most));
-  most = th_higher(th_higher(chains[0], chains[1]), th_higher(th_higher(chains[2], chains[3]), most));
+  TH_EACH_VECTOR(
+      length - done,
+      most = th_higher(th_only(lanes, th_load_lanes(x + done + at, lanes), TH_LOWEST), most));
+  most =
+      th_higher(th_higher(chains[0], chains[1]), th_higher(th_higher(chains[2], chains[3]), most));
   return th_highest_everywhere(most)[0];
 }
 

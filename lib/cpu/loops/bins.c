@@ -8,11 +8,13 @@ enum { PIECE = 256 };
  * that of each value, or `outside`. */
 TH_INLINE void find_counts(int64_t *distances, const double *values, int64_t count, th_bins bins,
                            th_type type, double step, int64_t outside) {
-  const th_scalar shift = {.real = 0x1p52}; /* Added to a whole number, it leaves that in the low bits. */
+  const th_scalar shift = {
+      .real = 0x1p52}; /* Added to a whole number, it leaves that in the low bits. */
   for (int64_t i = 0; i < count; i++) {
     const double place = th_place_among_bins(values[i], type, bins.low, bins.high, bins.count);
     const th_scalar shifted = {.real = trunc(place) * step + shift.real};
-    distances[i] = (values[i] >= bins.low) & (values[i] <= bins.high) ? shifted.integer - shift.integer : outside;
+    const bool inside = (values[i] >= bins.low) & (values[i] <= bins.high);
+    distances[i] = inside ? shifted.integer - shift.integer : outside;
   }
 }
 

@@ -18,7 +18,9 @@ static void add_at(char *const *data, const int64_t *step, int64_t count, int64_
 #if TH_REAL_BITS
 const th_element_loops TH_TABLE(th_element_loops, TH_TYPE)[] = {{.add_at = add_at}};
 #else
-TH_INLINE element better(element a, element b, bool least) { return (least ? a < b : a > b) ? a : b; }
+TH_INLINE element better(element a, element b, bool least) {
+  return (least ? a < b : a > b) ? a : b;
+}
 
 TH_INLINE element extreme_of(const element *x, int64_t count, bool least) {
   /* The two halves, which may share an element, make two chains of comparisons. */

@@ -88,7 +88,8 @@ TH_INLINE leaders challenge(leaders held, th_rows rows, int64_t position, int64_
     const char *elements = rows.data + row * rows.step;
     const th_vector next = oriented(th_load_lanes(elements, lanes), least);
     __builtin_prefetch(elements + MERGED_ROWS * rows.step, 0, 2);
-    const th_mask wins = sum != NULL ? next > held.best : ~(next <= held.best) & ~th_is_nan(held.best);
+    const th_mask wins =
+        sum != NULL ? next > held.best : ~(next <= held.best) & ~th_is_nan(held.best);
     held.where = th_blend(wins, (th_vector)here, held.where);
     held.best = sum != NULL ? th_higher(next, held.best) : th_blend(wins, next, held.best);
     if (sum != NULL) {
@@ -98,32 +99,39 @@ TH_INLINE leaders challenge(leaders held, th_rows rows, int64_t position, int64_
   return held;
 }
 
-TH_INLINE void merge_rows(th_element *best, th_element *where, th_rows rows, int64_t position,
-                          int64_t length, int64_t count, bool least) {
-  TH_EACH_VECTOR(
-      count, const th_rows column = ((th_rows){rows.data + at * (int64_t)sizeof(th_element), rows.step});
-      const bool starts = position == 1;
-      const leaders before = {oriented(th_load_lanes(starts ? (const void *)column.data : best + at, lanes), least),
-                              starts ? (th_vector)((th_mask){0} + 1) : th_load_lanes(where + at, TH_LANES)};
-      th_vector sum = before.best;
-      leaders after = challenge(before, column, position, length, lanes, least, &sum);
-      if (TH_REAL_BITS && th_lane_bits(th_is_nan(sum)) != 0) {
-        after = challenge(before, column, position, length, lanes, least, NULL);
-      }
-      th_store_lanes(best + at, TH_LANES, oriented(after.best, least));
-      th_store_lanes(where + at, TH_LANES, after.where));
+/* Takes a few rows of one vector's columns into their extremes so far. */
+TH_INLINE void merge_columns(th_element *best, th_element *where, th_rows rows, int64_t position,
+                             int64_t length, int64_t lanes, bool least) {
+  const bool starts = position == 1;
+  const leaders before = {
+      oriented(th_load_lanes(starts ? (const void *)rows.data : best, lanes), least),
+      starts ? (th_vector)((th_mask){0} + 1) : th_load_lanes(where, TH_LANES)};
+  th_vector sum = before.best;
+  leaders after = challenge(before, rows, position, length, lanes, least, &sum);
+  if (TH_REAL_BITS && th_lane_bits(th_is_nan(sum)) != 0) {
+    after = challenge(before, rows, position, length, lanes, least, NULL);
+  }
+  th_store_lanes(best, TH_LANES, oriented(after.best, least));
+  th_store_lanes(where, TH_LANES, after.where);
 }
 
-static void merge(void *values, void *positions, th_rows rows, int64_t done, int64_t length,
-                  int64_t count, bool least) {
+TH_INLINE void merge(th_element *best, th_element *where, th_rows rows, int64_t done,
+                     int64_t length, int64_t count, bool least) {
   for (int64_t row = 0; row < length; row += MERGED_ROWS) {
-    const th_rows next = {rows.data + row * rows.step, rows.step};
+    th_element *first = (th_element *)(rows.data + row * rows.step);
     const int64_t few = th_smaller(MERGED_ROWS, length - row);
-    if (least) {
-      merge_rows(values, positions, next, done + row + 1, few, count, true);
-    } else {
-      merge_rows(values, positions, next, done + row + 1, few, count, false);
-    }
+    TH_EACH_VECTOR(count,
+                   merge_columns(best + at, where + at, (th_rows){(char *)(first + at), rows.step},
+                                 done + row + 1, few, lanes, least));
+  }
+}
+
+static void merge_either(void *values, void *positions, th_rows rows, int64_t done, int64_t length,
+                         int64_t count, bool least) {
+  if (least) {
+    merge(values, positions, rows, done, length, count, true);
+  } else {
+    merge(values, positions, rows, done, length, count, false);
   }
 }
 
@@ -146,8 +154,10 @@ TH_INLINE th_mask count_preceding(const th_element *x, int64_t count, th_vector 
   th_mask total = {0};
   int64_t i = 0;
   for (; i + 4 <= count; i += 4) {
-    total += (precedes(x[i], own, descending, or_ties) + precedes(x[i + 1], own, descending, or_ties)) +
-             (precedes(x[i + 2], own, descending, or_ties) + precedes(x[i + 3], own, descending, or_ties));
+    total +=
+        (precedes(x[i], own, descending, or_ties) + precedes(x[i + 1], own, descending, or_ties)) +
+        (precedes(x[i + 2], own, descending, or_ties) +
+         precedes(x[i + 3], own, descending, or_ties));
   }
   for (; i < count; i++) {
     total += precedes(x[i], own, descending, or_ties);
@@ -186,4 +196,4 @@ static void make_keys(uint64_t *keys, const void *elements, int64_t count, uint6
 }
 
 const th_extreme_loops TH_TABLE(th_extreme_loops, TH_TYPE)[] = {
-    {locate_either, merge, skip, rank_either, (int64_t)16 * TH_LANES, make_keys}};
+    {locate_either, merge_either, skip, rank_either, (int64_t)16 * TH_LANES, make_keys}};

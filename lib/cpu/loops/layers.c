@@ -354,12 +354,14 @@ static void resample(const th_resample_task *task, int64_t slice, const th_taps 
 }
 
 TH_INLINE void correlate_vectors(th_element *y, const th_element *x, const th_element *weights,
-                                 const int64_t *distances, int64_t taps, th_vector start, int vectors, int64_t lanes) {
+                                 const int64_t *distances, int64_t taps, th_vector start,
+                                 int vectors, int64_t lanes) {
   th_vector sums[] = {start, start, start, start};
   for (int64_t k = 0; k < taps; k++) {
 #pragma GCC unroll 4
     for (int64_t v = 0; v < vectors; v++) {
-      sums[v] = th_fma(th_splat(weights[k]), th_load_lanes(x + distances[k] + v * TH_LANES, lanes), sums[v]);
+      sums[v] = th_fma(th_splat(weights[k]), th_load_lanes(x + distances[k] + v * TH_LANES, lanes),
+                       sums[v]);
     }
   }
 #pragma GCC unroll 4
@@ -377,8 +379,9 @@ static void correlate(void *result, const void *source, int64_t count, const voi
   for (; count >= STRIDE; count -= STRIDE, x += STRIDE, y += STRIDE) {
     correlate_vectors(y, x, weights, distances, taps, first, VECTORS, TH_LANES);
   }
-  TH_EACH_VECTOR(count, correlate_vectors(y + at, x + at, weights, distances, taps, first, 1, lanes));
+  TH_EACH_VECTOR(count,
+                 correlate_vectors(y + at, x + at, weights, distances, taps, first, 1, lanes));
 }
 
-const th_layer_loops TH_TABLE(th_layer_loops, TH_TYPE) = {softmax,  normalise, normalise_gradient,
-                                                          max_pool, unpool,    resample, correlate};
+const th_layer_loops TH_TABLE(th_layer_loops, TH_TYPE) = {
+    softmax, normalise, normalise_gradient, max_pool, unpool, resample, correlate};

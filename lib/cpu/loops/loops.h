@@ -145,8 +145,8 @@ typedef struct th_loops {
   th_transpose_loop *transpose[TH_TYPE_COUNT];     /* NULL for types of under 4 bytes. */
   th_compress_loop *compress[TH_TYPE_COUNT];       /* Likewise. */
   /* [Float, Double or Long]. The rows of the result are packed. The room holds `b` in rows of whole
-   * cache lines, or else has TH_PRODUCT_ROOM bytes. None is needed for a `b` of that type whose packed rows
-   * are whole vectors, and at most 512 bytes apart. */
+   * cache lines, or else has TH_PRODUCT_ROOM bytes. None is needed for a `b` of that type whose
+   * packed rows are whole vectors, and at most 512 bytes apart. */
   th_product_loop *product[TH_TYPE_COUNT];
   th_product_loop *thin_product[TH_TYPE_COUNT]; /* [Float or Double], for a `b` of few columns. */
   const th_extreme_loops *extremes[TH_TYPE_COUNT];   /* [Float, Double or Long] */
@@ -158,7 +158,7 @@ typedef struct th_loops {
   const th_reduction_loops *float_sums;
   const th_layer_loops *layers[TH_TYPE_COUNT];                   /* [Float or Double] */
   const struct th_transformer_loops *transformer[TH_TYPE_COUNT]; /* [Float or Double] */
-  const struct th_winograd_loops *winograd[TH_TYPE_COUNT]; /* [Float or Double] */
+  const struct th_winograd_loops *winograd[TH_TYPE_COUNT];       /* [Float or Double] */
 } th_loops;
 
 #define TH_PASTE_(a, b, c) a##_##b##_##c

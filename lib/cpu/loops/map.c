@@ -17,7 +17,8 @@ enum { FLAG_GROUP = 32 };
 TH_INLINE uint64_t flag_bits(th_vector flags) {
 #if TH_VECTOR_BYTES == 64
   const __m512i lanes = (__m512i)flags;
-  return sizeof(th_element) == 4 ? _mm512_test_epi32_mask(lanes, lanes) : _mm512_test_epi64_mask(lanes, lanes);
+  return sizeof(th_element) == 4 ? _mm512_test_epi32_mask(lanes, lanes)
+                                 : _mm512_test_epi64_mask(lanes, lanes);
 #else
   return th_lane_bits((th_mask)flags > 0);
 #endif

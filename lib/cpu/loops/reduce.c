@@ -217,7 +217,9 @@ TH_INLINE void prefix(reduction rule, th_scalar *totals, input terms, char *runn
     input rows = row_of(rule, &terms, first);
     rows.running_step = terms.running_step;
     th_vector sums = th_load_lanes(totals + first, TH_LANES);
-    TH_EACH_VECTOR(terms.count, sums = prefix_square(rule, sums, &rows, running + first * terms.running_step, at, lanes));
+    TH_EACH_VECTOR(
+        terms.count,
+        sums = prefix_square(rule, sums, &rows, running + first * terms.running_step, at, lanes));
     th_store_lanes(totals + first, TH_LANES, sums);
   }
   for (; first < terms.rows; first++) {
@@ -232,26 +234,26 @@ TH_INLINE void prefix(reduction rule, th_scalar *totals, input terms, char *runn
   }
 }
 
-#define REDUCTION_LOOPS(name, tensors, identity, combine, term)                                 \
-  TH_INLINE th_vector term_##name(th_vector a, th_vector b, th_vector s, th_vector t) {         \
-    (void)b, (void)s, (void)t;                                                                  \
-    return term;                                                                                \
-  }                                                                                             \
-  static const reduction rule_##name = {tensors, identity, combine, term_##name};               \
-  static void start_##name(th_scalar *totals, int64_t count) {                                  \
-    start(rule_##name, totals, count);                                                          \
-  }                                                                                             \
-  static void join_##name(th_scalar *total, th_scalar part) { join(rule_##name, total, part); } \
-  static void fold_##name(th_scalar *total, const th_terms *terms) {                            \
-    fold(rule_##name, total, input_of(terms));                                                  \
-  }                                                                                             \
-  static void merge_##name(th_scalar *totals, const th_terms *terms) {                          \
-    merge(rule_##name, totals, input_of(terms));                                                \
-  }                                                                                             \
-  static void prefix_##name(th_scalar *total, const th_terms *terms, void *running) {           \
+#define REDUCTION_LOOPS(name, tensors, identity, combine, term)                                   \
+  TH_INLINE th_vector term_##name(th_vector a, th_vector b, th_vector s, th_vector t) {           \
+    (void)b, (void)s, (void)t;                                                                    \
+    return term;                                                                                  \
+  }                                                                                               \
+  static const reduction rule_##name = {tensors, identity, combine, term_##name};                 \
+  static void start_##name(th_scalar *totals, int64_t count) {                                    \
+    start(rule_##name, totals, count);                                                            \
+  }                                                                                               \
+  static void join_##name(th_scalar *total, th_scalar part) { join(rule_##name, total, part); }   \
+  static void fold_##name(th_scalar *total, const th_terms *terms) {                              \
+    fold(rule_##name, total, input_of(terms));                                                    \
+  }                                                                                               \
+  static void merge_##name(th_scalar *totals, const th_terms *terms) {                            \
+    merge(rule_##name, totals, input_of(terms));                                                  \
+  }                                                                                               \
+  static void prefix_##name(th_scalar *total, const th_terms *terms, void *running) {             \
     if (TH_REDUCTION_##name == TH_REDUCTION_sum || TH_REDUCTION_##name == TH_REDUCTION_product) { \
-    prefix(rule_##name, total, input_of(terms), running);                                       \
-    } \
+      prefix(rule_##name, total, input_of(terms), running);                                       \
+    }                                                                                             \
   }
 #define TH_REDUCTION(name, types, ...) TH_IF_##types(REDUCTION_LOOPS(name, __VA_ARGS__))
 #include "core/reductions.def"

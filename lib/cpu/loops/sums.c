@@ -93,7 +93,12 @@ TH_INLINE const th_reduction_loops *in_doubles(rule by) {
 TH_INLINE th_terms row_of(rule by, const th_terms *terms, int64_t row) {
   const char *a = (const char *)terms->a + row * terms->row_steps[0];
   const char *b = by.tensors > 1 ? (const char *)terms->b + row * terms->row_steps[1] : a;
-  return (th_terms){.a = a, .b = b, .count = terms->count, .numbers = terms->numbers, .rows = 1, .row_steps = {terms->row_steps[0], terms->row_steps[1]}};
+  return (th_terms){.a = a,
+                    .b = b,
+                    .count = terms->count,
+                    .numbers = terms->numbers,
+                    .rows = 1,
+                    .row_steps = {terms->row_steps[0], terms->row_steps[1]}};
 }
 
 /* Adds `vectors` vectors from each row, starting `at` so many elements. */

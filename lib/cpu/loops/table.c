@@ -152,5 +152,6 @@ const th_loops TH_TABLE(th_loops, ALL) = {
     .layers = {[TH_FLOAT] = &OF(layer_loops, FLOAT), [TH_DOUBLE] = &OF(layer_loops, DOUBLE)},
     .transformer =
         {[TH_FLOAT] = &OF(transformer_loops, FLOAT), [TH_DOUBLE] = &OF(transformer_loops, DOUBLE)},
-    .winograd = {[TH_FLOAT] = &OF(winograd_loops, FLOAT), [TH_DOUBLE] = &OF(winograd_loops, DOUBLE)},
+    .winograd =
+        {[TH_FLOAT] = &OF(winograd_loops, FLOAT), [TH_DOUBLE] = &OF(winograd_loops, DOUBLE)},
 };

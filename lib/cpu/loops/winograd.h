@@ -13,8 +13,8 @@ typedef struct th_pixels {
   int64_t rows, columns, step;
 } th_pixels;
 
-/* Tiles along a row. The terms of one lie in 16 matrices, and each tile has a row in those. The rows
- * have room for whole vectors. */
+/* Tiles along a row. The terms of one lie in 16 matrices, and each tile has a row in those. The
+ * rows have room for whole vectors. */
 typedef struct th_tiles {
   th_pixels pixels;
   int64_t top, left; /* The first tile's first pixel. */

@@ -1,5 +1,5 @@
-/* Large Float products by oneDNN, where its AVX-512 kernels beat our own loops. The tiles follow from
- * the sizes alone, so the thread count changes no bit. */
+/* Large Float products by oneDNN, where its AVX-512 kernels beat our own loops. The tiles follow
+ * from the sizes alone, so the thread count changes no bit. */
 #include "cpu/cpu.h"
 
 #ifndef TH_ONEDNN_PATH
@@ -45,7 +45,8 @@ static void multiply_tile(int64_t number, void *context) {
   t.b = th_part_of(t.b, TH_FLOAT, 0, t.b.rows, column, columns);
   if (th_dnnl.sgemm(order_of(&t.a), order_of(&t.b), rows, columns, t.a.columns, (float)t.alpha,
                     (const float *)t.a.data, leading_stride(&t.a), (const float *)t.b.data,
-                    leading_stride(&t.b), (float)t.beta, (float *)t.c.data, t.c.row_stride) != dnnl_success) {
+                    leading_stride(&t.b), (float)t.beta, (float *)t.c.data,
+                    t.c.row_stride) != dnnl_success) {
     /* It found no memory for its panels. */
     th_multiply_without_room(&t);
   }
@@ -53,7 +54,8 @@ static void multiply_tile(int64_t number, void *context) {
 
 bool th_multiply_by_onednn(const th_product_task *task) {
   const th_matrices *c = &task->c;
-  const tiled_job job = {task, th_covering(c->rows, TILE_ROWS), th_covering(c->columns, TILE_COLUMNS)};
+  const tiled_job job = {task, th_covering(c->rows, TILE_ROWS),
+                         th_covering(c->columns, TILE_COLUMNS)};
   /* With a factor of 0, it would not pass on the NaNs in the matrices. */
   if (c->rows < TILE_ROWS || c->columns < TILE_COLUMNS || task->a.columns < LEAST_INNER ||
       job.down * job.across < LEAST_TILES || task->a.count > 1 || (float)task->alpha == 0 ||

@@ -14,7 +14,8 @@
 /* The target's channels go in panels, which are as wide as a tile of the matrix product. */
 enum { TH_PANEL_BYTES = 4 * TH_LINE_BYTES };
 
-/* The terms of this many tiles stay in the second cache, and still repay a pass over the filters. */
+/* The terms of this many tiles stay in the second cache, and still repay a pass over the filters.
+ */
 enum { TH_CHUNK_TILES = 120 };
 
 /* A packed batch of pictures, and which of its channels are meant. */
@@ -63,7 +64,8 @@ static inline int64_t th_panel_width(const th_winograd_job *job, int64_t panel) 
 
 /* One channel's row in the first of a panel's matrices of filters. */
 static inline char *th_filter_row(const th_winograd_job *job, int64_t panel, int64_t channel) {
-  return job->filters + panel * TH_TERMS * job->filter_matrix_bytes + channel * job->filter_row_bytes;
+  return job->filters + panel * TH_TERMS * job->filter_matrix_bytes +
+         channel * job->filter_row_bytes;
 }
 
 /* Does one thread's share of the grid. The context is the job. */

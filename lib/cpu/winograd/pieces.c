@@ -48,8 +48,9 @@ static th_matrices terms_of(const piece *p, int64_t panel, int64_t count) {
   const int64_t bytes = p->job->bytes;
   const int64_t channels = panel == SOURCE ? p->source.count : th_panel_width(p->job, panel);
   const int64_t row_bytes = th_whole_lines(channels * bytes);
-  return (th_matrices){panel == SOURCE ? p->source_terms : p->target_terms, TH_TERMS, count, channels,
-                       th_term_matrix_bytes(count, row_bytes) / bytes, row_bytes / bytes, 1};
+  return (th_matrices){
+      panel == SOURCE ? p->source_terms : p->target_terms, TH_TERMS,          count, channels,
+      th_term_matrix_bytes(count, row_bytes) / bytes,      row_bytes / bytes, 1};
 }
 
 /* Runs a loop on the tiles from `first` that have these terms. */
@@ -86,7 +87,8 @@ static void on_tiles(const piece *p, th_tiles_loop *loop, int64_t panel, int64_t
 
 static void multiply_terms(const th_winograd_job *job, th_product_task task) {
   /* With whole vectors in its rows, `b` is read where it lies. */
-  task.c.columns = task.b.columns = th_covering(task.b.columns, job->loops->lanes) * job->loops->lanes;
+  task.c.columns = task.b.columns =
+      th_covering(task.b.columns, job->loops->lanes) * job->loops->lanes;
   const th_product_form form = {task.type, task.type, task.c.rows + task.c.columns};
   for (int term = 0; term < TH_TERMS; term++) {
     th_cpu_loops->product[task.type](&task, form, NULL);
@@ -103,12 +105,18 @@ static void do_chunk(const piece *p, int64_t run, int64_t first, int64_t count, 
   on_tiles(p, job->loops->from_inputs, SOURCE, first, &source);
   for (int64_t panel = p->first_panel; panel < p->end_panel; panel++) {
     const th_matrices target = terms_of(p, panel, count);
-    th_matrices filters = {th_filter_row(job, panel, p->source.first), TH_TERMS, source.columns, target.columns,
-                           job->filter_matrix_bytes / job->bytes, job->filter_row_bytes / job->bytes, 1};
+    th_matrices filters = {th_filter_row(job, panel, p->source.first),
+                           TH_TERMS,
+                           source.columns,
+                           target.columns,
+                           job->filter_matrix_bytes / job->bytes,
+                           job->filter_row_bytes / job->bytes,
+                           1};
     if (job->task->pass == TH_TO_WEIGHT) {
       filters.data += run * job->filter_set_bytes;
       on_tiles(p, job->loops->from_gradients, panel, first, &target);
-      multiply_terms(job, (th_product_task){type, !starts_run, 1, filters, th_transposed(source), target});
+      multiply_terms(
+          job, (th_product_task){type, !starts_run, 1, filters, th_transposed(source), target});
     } else {
       multiply_terms(job, (th_product_task){type, 0, 1, target, source, filters});
       on_tiles(p, job->loops->to_outputs, panel, first, &target);
@@ -130,7 +138,8 @@ static void do_piece(piece *p, int64_t number, int64_t run, bool starts_run) {
   const int64_t chunks = th_covering(tiles, TH_CHUNK_TILES);
   for (int64_t chunk = 0; chunk < chunks; chunk++) {
     const int64_t first = th_share_start(tiles, chunks, chunk);
-    do_chunk(p, run, first, th_share_start(tiles, chunks, chunk + 1) - first, starts_run && chunk == 0);
+    do_chunk(p, run, first, th_share_start(tiles, chunks, chunk + 1) - first,
+             starts_run && chunk == 0);
   }
   if (job->task->pass != TH_TO_WEIGHT) {
     turn(p, false, true);
@@ -144,7 +153,8 @@ static void take_channels(piece *p, int64_t target_part, int64_t source_part) {
   p->target.first = p->first_panel * job->panel;
   p->target.count = th_smaller(p->end_panel * job->panel, p->target.channels) - p->target.first;
   p->source.first = th_share_start(p->source.channels, job->source_parts, source_part);
-  p->source.count = th_share_start(p->source.channels, job->source_parts, source_part + 1) - p->source.first;
+  p->source.count =
+      th_share_start(p->source.channels, job->source_parts, source_part + 1) - p->source.first;
 }
 
 void th_winograd_share(int64_t number, void *context) {

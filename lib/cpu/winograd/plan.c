@@ -43,8 +43,10 @@ static void cut_into_pieces(th_winograd_job *job) {
   /* Bands overlap by two rows of pixels, so none is made very low. */
   enum { LOWEST_BAND = 4 };
   const int64_t pictures = TH_CHUNK_TILES / (job->down * job->across);
-  job->pictures = pictures > 1 ? th_covering(job->task->batch, th_covering(job->task->batch, pictures)) : 1;
-  const int64_t band = TH_CHUNK_TILES / job->across > LOWEST_BAND ? TH_CHUNK_TILES / job->across : LOWEST_BAND;
+  job->pictures =
+      pictures > 1 ? th_covering(job->task->batch, th_covering(job->task->batch, pictures)) : 1;
+  const int64_t band =
+      TH_CHUNK_TILES / job->across > LOWEST_BAND ? TH_CHUNK_TILES / job->across : LOWEST_BAND;
   job->band = th_covering(job->down, th_covering(job->down, band));
   job->bands = th_covering(job->down, job->band);
   job->pieces = th_covering(job->task->batch, job->pictures) * job->bands;
@@ -55,14 +57,16 @@ static int64_t runs_for_gradient(const th_winograd_job *job) {
   enum { MOST_RUNS = 16, LEAST_TILES = 1024, MOST_BYTES = 16 << 20 };
   const int64_t tiles = job->task->batch * job->down * job->across;
   int64_t runs = 1;
-  while (2 * runs <= th_smaller(th_smaller(MOST_RUNS, job->pieces),
-                                th_smaller(tiles / LEAST_TILES, MOST_BYTES / job->filter_set_bytes))) {
+  while (2 * runs <=
+         th_smaller(th_smaller(MOST_RUNS, job->pieces),
+                    th_smaller(tiles / LEAST_TILES, MOST_BYTES / job->filter_set_bytes))) {
     runs *= 2;
   }
   return runs;
 }
 
-/* Threads that share a piece each transform it again, so they do so only if the runs are too few. */
+/* Threads that share a piece each transform it again, so they do so only if the runs are too few.
+ */
 static void share_out(th_winograd_job *job) {
   enum { PRODUCTS_PER_ADDITION = 8, EVEN_ENOUGH = 4 };
   const th_convolution_task *task = job->task;
@@ -71,9 +75,12 @@ static void share_out(th_winograd_job *job) {
                                          task->inputs / PRODUCTS_PER_ADDITION);
   job->runs = to_weight ? runs_for_gradient(job) : job->pieces;
   const int64_t parts = job->runs % threads == 0 || job->runs >= EVEN_ENOUGH * threads ? 1
-                        : job->runs > threads ? 2 : th_covering(threads, job->runs);
+                        : job->runs > threads                                          ? 2
+                                              : th_covering(threads, job->runs);
   job->target_parts = th_smaller(parts, job->panels);
-  job->source_parts = to_weight ? th_smaller(th_covering(parts, job->target_parts), task->inputs / LEAST_CHANNELS) : 1;
+  job->source_parts =
+      to_weight ? th_smaller(th_covering(parts, job->target_parts), task->inputs / LEAST_CHANNELS)
+                : 1;
   job->threads = (int)th_smaller(threads, job->runs * job->target_parts * job->source_parts);
 }
 
@@ -101,14 +108,16 @@ static void transform_filters(int64_t number, void *context) {
   const int64_t input_step = TH_TAPS * job->bytes;
   const int64_t output_step = task->inputs * input_step;
   const int64_t step = back ? input_step : output_step;
-  char *weights = task->weight + channel * (back ? output_step : input_step) + panel * job->panel * step;
+  char *weights =
+      task->weight + channel * (back ? output_step : input_step) + panel * job->panel * step;
   const th_rows terms = {th_filter_row(job, panel, channel), job->filter_matrix_bytes};
   alignas(TH_LINE_BYTES) char taps[TH_TAPS][TH_PANEL_BYTES];
   const th_rows in_order = {taps[0], TH_PANEL_BYTES};
   th_transpose_loop *transpose = th_cpu_loops->transpose[task->type];
   if (task->pass != TH_TO_WEIGHT) {
     transpose(taps[0], TH_PANEL_BYTES, weights, step, width, TH_TAPS);
-    job->loops->from_filters(terms, back ? (th_rows){taps[TH_TAPS - 1], -TH_PANEL_BYTES} : in_order, width);
+    job->loops->from_filters(terms, back ? (th_rows){taps[TH_TAPS - 1], -TH_PANEL_BYTES} : in_order,
+                             width);
     return;
   }
   if (!job->loops->to_filter_gradients(in_order, terms, width, job->runs, job->filter_set_bytes)) {
@@ -127,7 +136,8 @@ th_status th_convolve_by_winograd(const th_convolution_task *task) {
     return TH_UNSUPPORTED;
   }
   const bool to_weight = task->pass == TH_TO_WEIGHT;
-  th_winograd_job job = {.task = task, .loops = th_cpu_loops->winograd[task->type], .bytes = th_bytes(task->type)};
+  th_winograd_job job = {
+      .task = task, .loops = th_cpu_loops->winograd[task->type], .bytes = th_bytes(task->type)};
   take_sides(&job);
   cut_into_pieces(&job);
   share_out(&job);
