@@ -18,8 +18,8 @@ target_compile_options(th_settings INTERFACE -fwrapv -fno-strict-aliasing -ffp-c
                                              -fno-math-errno -fno-trapping-math
                                              -fno-semantic-interposition)
 
-file(GLOB control_sources CONFIGURE_DEPENDS core/*.c cpu/*.c cpu/layers/*.c cpu/onednn/*.c
-     cpu/winograd/*.c ops/*.c ops/layers/*.c)
+file(GLOB control_sources CONFIGURE_DEPENDS core/*.c cpu/*.c cpu/lapack/*.c cpu/layers/*.c
+     cpu/onednn/*.c cpu/winograd/*.c ops/*.c ops/layers/*.c)
 file(GLOB other_sources CONFIGURE_DEPENDS io/*.c random/*.c)
 add_library(th SHARED ${control_sources} ${other_sources})
 # Outside the inner loops, vectorising only makes wide loads wait for narrow stores.

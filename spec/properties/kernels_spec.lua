@@ -204,7 +204,10 @@ describe('the kernels #numeric', function()
   it(
     'factorise large matrices in panels',
     property(function(draw)
-      local kind, rows, columns = draw:pick({ 'Float', 'Double' }), 500, draw:integer(17, 100)
+      local kind = draw:pick({ 'Float', 'Double' })
+      -- Some leave a last panel of one column, or one row.
+      local columns = draw:pick({ 33, 97, draw:integer(17, 100) })
+      local rows = columns == 97 and draw:pick({ 98, 129 }) or 500
       local tolerance = kind == 'Float' and 1e-3 or 1e-11
       local a = torch[kind .. 'Tensor'](rows, columns):normal()
       for _, matrix in ipairs({ a, a:t() }) do
@@ -217,6 +220,6 @@ describe('the kernels #numeric', function()
       assert.near(0, torch.orgqr(packed, some):dist(torch.ormqr(packed, some, identity)), tolerance)
       local x = a.new(columns, 3):normal()
       assert.near(0, torch.gels(a * x, a):dist(x), tolerance)
-    end, 8)
+    end, 16)
   )
 end)

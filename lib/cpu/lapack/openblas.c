@@ -1,4 +1,4 @@
-#include "cpu/openblas.h"
+#include "cpu/lapack/openblas.h"
 
 #include <dlfcn.h>
 #include <omp.h>
