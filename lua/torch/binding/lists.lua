@@ -51,6 +51,23 @@ function lists.sizesOf(tensor)
   return sizes
 end
 
+---@param sizes integer[]
+---@return integer count The elements of a tensor with those sizes.
+function lists.countOf(sizes)
+  local count = 1
+  for _, size in ipairs(sizes) do
+    count = count * size
+  end
+  return count
+end
+
+---@param one integer[]
+---@param other integer[]
+---@return boolean
+function lists.areEqual(one, other)
+  return table.concat(one, 'x') == table.concat(other, 'x')
+end
+
 ---A copy, because the call that it is for may resize that very storage.
 ---@param storage torch.Storage A LongStorage.
 ---@return integer count, ffi.cdata* array

@@ -134,13 +134,6 @@ local function broadcast(one, other)
   return (#one == #other or grown == math.max(counts[1], counts[2])) and sizes or nil
 end
 
----@param one integer[]
----@param other integer[]
----@return boolean
-local function areEqual(one, other)
-  return table.concat(one, 'x') == table.concat(other, 'x')
-end
-
 ---Follows the sizes through the steps, for operands whose sizes differ.
 ---@param trace torch.Trace
 ---@return integer[]? sizes Those of all results, or nil if one pass over one shape would not do.
@@ -154,7 +147,7 @@ function Program:sizesOf(trace)
     for i = 2, #step do
       shape = shape and shapes[step[i]][1] and broadcast(shape, shapes[step[i]])
     end
-    if not shape or before and not areEqual(before, shape) then
+    if not shape or before and not lists.areEqual(before, shape) then
       return nil
     end
     shapes[step[1]] = shape
@@ -163,7 +156,10 @@ function Program:sizesOf(trace)
   for _, step in ipairs(trace.steps) do
     local isOperand = self.roles[step[1]] ~= 'register'
     if
-      not areEqual(sizes, isOperand and shapes[step[1]] or broadcast(sizes, shapes[step[1]]) or {})
+      not lists.areEqual(
+        sizes,
+        isOperand and shapes[step[1]] or broadcast(sizes, shapes[step[1]]) or {}
+      )
     then
       return nil
     end

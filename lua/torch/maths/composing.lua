@@ -97,16 +97,6 @@ function composing.dimension(name, x, dim, added)
   return dim < 0 and dim + rank + 1 or dim
 end
 
----@param sizes integer[]
----@return integer
-function composing.countOf(sizes)
-  local count = 1
-  for _, size in ipairs(sizes) do
-    count = count * size
-  end
-  return count
-end
-
 ---`x` with other sizes: a view if it is contiguous, and otherwise a copy.
 ---@param x torch.Tensor
 ---@param sizes integer[]

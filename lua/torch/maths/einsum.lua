@@ -1,6 +1,7 @@
 ---Sums of products in Einstein's notation, as matrix products of pairs of operands.
 local check = require('torch.check')
 local composing = require('torch.maths.composing')
+local countOf = require('torch.binding.lists').countOf
 local declare = require('torch.binding.declare')
 local readEquation = require('torch.maths.equation')
 local steps = require('torch.tensor.steps')
@@ -123,7 +124,7 @@ end
 local function asMatrices(term, groups, sizes)
   local counts = {}
   for i, group in ipairs(groups) do
-    counts[i] = composing.countOf(sizesOf(group, sizes))
+    counts[i] = countOf(sizesOf(group, sizes))
   end
   local turned = permuted(term, union({ groups[1], groups[3], groups[2] }))
   if turned:isContiguous() then
@@ -175,7 +176,7 @@ local function cheapest(terms, output, sizes)
   for i = 1, #terms - 1 do
     for j = i + 1, #terms do
       local both = union({ terms[i], terms[j] })
-      local cost = composing.countOf(sizesOf(both, sizes))
+      local cost = countOf(sizesOf(both, sizes))
       if #terms > 2 and #terms <= SEARCHED and cost < least then
         local rest, needed = without(terms, i, j, output)
         rest[#rest + 1] = split(both, needed)

@@ -11,7 +11,7 @@ local types = require('torch.binding.types')
 declare.topic('Products')
 
 local NAME = 'torch.matmul'
-local countOf, listed = composing.countOf, composing.listed
+local countOf, listed = lists.countOf, composing.listed
 
 ---@param x torch.Tensor At least a matrix.
 ---@param batch integer[] The leading sizes that it broadcasts to.

@@ -3,6 +3,7 @@ local C = require('torch.binding.library')
 local declare = require('torch.binding.declare')
 local door = require('torch.binding.door')
 local flip = require('torch.maths.arrange').flip
+local lists = require('torch.binding.lists')
 local rules = require('torch.gradient.rules')
 local steps = require('torch.tensor.steps')
 local torch = require('torch.public')
@@ -18,11 +19,7 @@ local reduce, reduceAlong, times = C.th_reduce, C.th_reduce_along, rules.times
 ---@param g any
 ---@return number count How many elements went into each result.
 local function reduced(sizes, g)
-  local count = torch.isTensor(g) and 1 / g:nElement() or 1
-  for _, size in ipairs(sizes) do
-    count = count * size
-  end
-  return math.floor(count + 0.5)
+  return math.floor(lists.countOf(sizes) / (torch.isTensor(g) and g:nElement() or 1) + 0.5)
 end
 
 ---@param g any

@@ -111,7 +111,7 @@ declare.both('searchsorted', {
       local name, wanted = 'torch.searchsorted', lists.sizesOf(sorted)
       if #wanted > 1 then
         wanted[#wanted] = values:dim() > 0 and values:size(-1) or 1
-        local fits = table.concat(wanted, 'x') == table.concat(lists.sizesOf(values), 'x')
+        local fits = lists.areEqual(wanted, lists.sizesOf(values))
         check.that(fits, name, 'values', 'a row for each row of ' .. types.describe(sorted), values)
       end
       local rows = #wanted > 1 and values or flat(values)
