@@ -13,7 +13,8 @@ static th_status locate(char **element, const th_tensor *tensor, int rank,
   }
   TH_TRY(th_usable(tensor));
   int axis = 0;
-  while (axis + 1 < rank && th_position_fits(positions[axis], tensor->size[axis])) {
+  while (axis + 1 < rank &&
+         th_elements_before(positions[axis], tensor->size[axis]) < (uint64_t)tensor->size[axis]) {
     axis++;
   }
   return th_fail(TH_OUT_OF_RANGE,

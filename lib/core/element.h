@@ -4,9 +4,10 @@
 
 #include "core/tensor.h"
 
-/* Whether a position, from 1 or from the end if it is negative, lies in a dimension. */
-static inline bool th_position_fits(int64_t position, int64_t size) {
-  return (uint64_t)(position < 0 ? position + size : position - 1) < (uint64_t)size;
+/* The elements before a position, which counts from 1, or from the end if it is negative. It is at
+ * least `size` if the position lies outside. */
+static inline uint64_t th_elements_before(int64_t position, int64_t size) {
+  return (uint64_t)(position < 0 ? position + size : position - 1);
 }
 
 /* The element at `rank` positions, or NULL if there is none. */
@@ -17,11 +18,11 @@ TH_INLINE char *th_element_at(const th_tensor *tensor, int rank, const int64_t *
   int64_t skipped = 0;
 #pragma GCC unroll 4
   for (int axis = 0; axis < rank; axis++) {
-    const int64_t position = positions[axis];
-    if (!th_position_fits(position, tensor->size[axis])) {
+    const uint64_t before = th_elements_before(positions[axis], tensor->size[axis]);
+    if (before >= (uint64_t)tensor->size[axis]) {
       return NULL;
     }
-    skipped += (position < 0 ? position + tensor->size[axis] : position - 1) * tensor->stride[axis];
+    skipped += (int64_t)before * tensor->stride[axis];
   }
   return th_first(tensor) + skipped * th_bytes(tensor->type);
 }

@@ -52,6 +52,10 @@ static inline int64_t th_elements_to_line(const char *data, int64_t bytes, int64
 /* The units that it takes to cover a positive length. */
 static inline int64_t th_covering(int64_t length, int64_t unit) { return (length - 1) / unit + 1; }
 
+static inline int64_t th_whole_lines(int64_t bytes) {
+  return th_covering(bytes, TH_LINE_BYTES) * TH_LINE_BYTES;
+}
+
 /* Such a plan takes less time to do than to walk. */
 static inline bool th_is_one_short_run(const th_plan *plan) {
   return plan->rank == 1 && plan->count <= TH_BLOCK;

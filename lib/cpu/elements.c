@@ -31,7 +31,7 @@ static int64_t tile_side(const element_job *job, int dimension) {
 }
 
 static int64_t tile_count(const element_job *job, int dimension) {
-  return (job->plan->size[dimension] - 1) / tile_side(job, dimension) + 1;
+  return th_covering(job->plan->size[dimension], tile_side(job, dimension));
 }
 
 static inline void fetch_tile_row(const char *row) {
@@ -217,7 +217,7 @@ static void walk_repeated(const element_job *job, int repeated) {
   wide.data[repeated] = (char *)&block;
   wide.step[0][repeated] = bytes;
   wide.size[0] = copies * length;
-  wide.size[1] = (plan->size[1] - 1) / copies + 1; /* The count ends the last one early. */
+  wide.size[1] = th_covering(plan->size[1], copies); /* The count ends the last one early. */
   for (int i = 0; i < plan->operands; i++) {
     wide.step[1][i] *= copies;
   }

@@ -173,7 +173,6 @@ void th_cpu_scatter(const th_plan *plan, int64_t step, bool accumulate) {
 typedef struct mask_job {
   char *packed;
   th_type type;
-  int64_t bytes;
   bool to_packed;
   th_compress_loop *compress;
 } mask_job;
@@ -201,17 +200,18 @@ TH_INLINE char *move_marked(mask_job job, char *const *data, const int64_t *step
 
 static void mask_run(char *const *data, const int64_t *step, int64_t count, void *context) {
   mask_job *job = context;
-  if (job->to_packed && job->compress != NULL && step[0] == job->bytes && step[1] == 1) {
+  const int64_t bytes = th_bytes(job->type);
+  if (job->to_packed && job->compress != NULL && step[0] == bytes && step[1] == 1) {
     job->packed = job->compress(job->packed, data[0], data[1], count);
     return;
   }
   if (job->to_packed && step[0] == 0 && step[1] == 1) {
     const int64_t marked = th_cpu_loops->elements[TH_BYTE]->nonzero_count(data[1], count);
-    th_cpu_loops->cast[job->type][job->type](job->packed, job->bytes, data[0], 0, marked);
-    job->packed += marked * job->bytes;
+    th_cpu_loops->cast[job->type][job->type](job->packed, bytes, data[0], 0, marked);
+    job->packed += marked * bytes;
     return;
   }
-  switch (job->bytes) {
+  switch (bytes) {
     case 1: job->packed = move_marked(*job, data, step, count, 1); break;
     case 2: job->packed = move_marked(*job, data, step, count, 2); break;
     case 4: job->packed = move_marked(*job, data, step, count, 4); break;
@@ -220,7 +220,7 @@ static void mask_run(char *const *data, const int64_t *step, int64_t count, void
 }
 
 void th_cpu_masked_move(const th_plan *plan, char *packed, bool to_packed) {
-  th_walk_range(plan, 0, plan->count, mask_run,
-                &(mask_job){packed, plan->type[0], th_bytes(plan->type[0]), to_packed,
-                            th_cpu_loops->compress[plan->type[0]]});
+  th_walk_range(
+      plan, 0, plan->count, mask_run,
+      &(mask_job){packed, plan->type[0], to_packed, th_cpu_loops->compress[plan->type[0]]});
 }

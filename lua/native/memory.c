@@ -1,14 +1,8 @@
 #include "memory.h"
 
-#include <time.h>
+#include "native.h"
 
 enum { LEAST_GROWTH = 64 << 20, MOST_GROWTH = 128 << 20, GROWTH_STEP = 8 << 20 };
-
-static double seconds_now(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 th_lua_memory *th_lua_push_memory(lua_State *state) {
   static const char key[] = "torch.native.memory";
@@ -18,7 +12,7 @@ th_lua_memory *th_lua_push_memory(lua_State *state) {
     *(th_lua_memory *)lua_newuserdata(state, sizeof(th_lua_memory)) =
         (th_lua_memory){.least_in_use = th_lua_pressure(),
                         .allowed_growth = LEAST_GROWTH,
-                        .collected_at = seconds_now()};
+                        .collected_at = th_lua_seconds_on(CLOCK_MONOTONIC)};
     lua_pushvalue(state, -1);
     lua_setfield(state, LUA_REGISTRYINDEX, key);
   }
@@ -55,14 +49,14 @@ void th_lua_relieve(lua_State *state, th_lua_memory *memory) {
     return;
   }
   const int64_t before = memory->new_handles;
-  const double start = seconds_now();
+  const double start = th_lua_seconds_on(CLOCK_MONOTONIC);
   finish_cycle(state);
   /* A cycle that was already under way has spared the newest garbage. */
   if (th_lua_growth(memory) > memory->allowed_growth / 4 ||
       memory->new_handles > least_handles / 2) {
     finish_cycle(state);
   }
-  const double end = seconds_now();
+  const double end = th_lua_seconds_on(CLOCK_MONOTONIC);
   if (pressed) {
     pace(memory, start - memory->collected_at, end - start);
   }

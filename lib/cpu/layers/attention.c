@@ -209,7 +209,7 @@ static bool goes_alone(const attention_job *job) {
 }
 
 static int64_t tiles_of_head(const attention_job *job) {
-  return goes_alone(job) ? job->queries : (job->queries - 1) / TILE_QUERIES + 1;
+  return goes_alone(job) ? job->queries : th_covering(job->queries, TILE_QUERIES);
 }
 
 static void do_tile(query_tile tile, int64_t number) {

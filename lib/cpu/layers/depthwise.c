@@ -72,7 +72,7 @@ th_status th_convolve_depthwise(const th_convolution_task *task) {
   }
   job.pitch = job.source_size[1] + 2 * job.padding[1];
   const int64_t padded = (job.source_size[0] + 2 * job.padding[0]) * job.pitch;
-  job.padded_bytes = th_covering(padded * th_bytes(task->type), TH_LINE_BYTES) * TH_LINE_BYTES;
+  job.padded_bytes = th_whole_lines(padded * th_bytes(task->type));
   for (int64_t tap = 0; tap < task->size; tap++) {
     job.distances[back ? task->size - 1 - tap : tap] =
         tap / w[1].size * w[0].dilation * job.pitch + tap % w[1].size * w[1].dilation;

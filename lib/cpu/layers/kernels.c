@@ -66,7 +66,7 @@ static void normalise_part(int64_t part, void *context) {
 
 static void normalise(const th_normalise_task *task) {
   const int64_t width = task->inner == 1 ? TH_CHANNEL_BLOCK : 1;
-  const int64_t parts = (task->channels - 1) / width + 1;
+  const int64_t parts = th_covering(task->channels, width);
   th_parallel(th_threads_for(parts, task->batch * task->inner * width * NORMALISE_COST), parts,
               normalise_part, (void *)task);
 }

@@ -12,7 +12,7 @@ static void normalise_part(int64_t part, void *context) {
 
 static void normalise_rows(const th_row_norm_task *task) {
   const int64_t rows = task->gradient != NULL ? TH_SUMMED_ROWS : 1;
-  const int64_t parts = (task->rows - 1) / rows + 1;
+  const int64_t parts = th_covering(task->rows, rows);
   th_parallel(th_threads_for(parts, rows * task->length * NORMALISE_COST), parts, normalise_part,
               (void *)task);
 }

@@ -49,10 +49,6 @@ typedef struct th_winograd_job {
   atomic_bool not_finite;
 } th_winograd_job;
 
-static inline int64_t th_whole_lines(int64_t bytes) {
-  return th_covering(bytes, TH_LINE_BYTES) * TH_LINE_BYTES;
-}
-
 /* An odd number of lines keeps the 16 matrices out of each other's cache sets. */
 static inline int64_t th_term_matrix_bytes(int64_t rows, int64_t row_bytes) {
   return (rows * row_bytes / TH_LINE_BYTES | 1) * TH_LINE_BYTES;
