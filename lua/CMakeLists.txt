@@ -12,7 +12,8 @@ install(DIRECTORY include/ ../lib/include/ DESTINATION include)
 # The FFI declarations and the functions behind them both come from the public headers.
 set(headers base storage tensor device file linalg math nn random transformer)
 list(TRANSFORM headers REPLACE ".+" "${PROJECT_SOURCE_DIR}/lib/include/th/\\0.h")
-add_native_module(torch native/module.c native/handles.c native/memory.c native/loans.c
+add_native_module(torch native/module.c native/handles.c native/memory.c native/nursery.c
+                  native/heap/layout.c native/heap/marking.c native/heap/search.c native/loans.c
                   native/borrowed.c native/dlpack.c FFI ${headers} native/access.h native/foreign.h)
 target_link_libraries(torch_native PRIVATE ${CMAKE_DL_LIBS})
 target_compile_options(torch_native PRIVATE -fno-plt)

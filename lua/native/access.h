@@ -111,9 +111,12 @@ TH_LUA_API bool th_lua_poke(th_tensor *tensor, double i, double value) {
   return write_plain(tensor, plain_element(tensor, 1, &i), value);
 }
 
-/* Whether a collection may be due. The argument is torch.native.memory. */
-TH_LUA_API bool th_lua_is_pressed(void *memory) {
-  return th_lua_growth(memory) > ((const th_lua_memory *)memory)->allowed_growth;
+/* Whether a search or a collection may be due. The argument is torch.native.memory. */
+TH_LUA_API bool th_lua_is_pressed(void *state) {
+  th_lua_memory *memory = state;
+  const int64_t in_use = th_lua_pressure();
+  return (th_lua_growth_over(&memory->least_in_use, in_use) > TH_LUA_ALLOWED_GROWTH) |
+         (th_lua_growth_over(&memory->least_since_search, in_use) > memory->allowed_before_search);
 }
 
 /* The object behind a userdata of any kind. */

@@ -5,7 +5,9 @@
 #include <pthread.h>
 
 #include "access.h"
+#include "core/storage.h"
 #include "native.h"
+#include "nursery.h"
 
 typedef enum kind { TENSOR, STORAGE, GENERATOR, FILE_HANDLE, ALLOCATOR, KIND_COUNT } kind;
 
@@ -52,13 +54,37 @@ static void release(const binding *class, void *object) {
   }
 }
 
-static void **push_handle(lua_State *state, const binding *class) {
-  void **handle = lua_newuserdata(state, sizeof *handle);
-  *handle = class->placeholder;
-  class->memory->new_handles++;
+static void **give_class(lua_State *state, const binding *class, th_lua_handle *handle) {
+  handle->object = class->placeholder;
+  handle->class = class;
   lua_pushvalue(state, lua_upvalueindex(2));
   lua_setmetatable(state, -2);
-  return handle;
+  return &handle->object;
+}
+
+static void **push_handle(lua_State *state, const binding *class) {
+  return give_class(state, class, th_lua_push_unwatched(state, class->memory));
+}
+
+/* A script may still hold a raw pointer to elements, so those wait for the collector. */
+bool th_lua_empty_handle(th_lua_handle *handle) {
+  const binding *class = handle->class;
+  const th_storage *storage =
+      class->kind == TENSOR ? ((const th_tensor *)handle->object)->storage : handle->object;
+  if (storage != NULL && storage != class->placeholder &&
+      __atomic_load_n(&th_owner_of(storage)->escaped, __ATOMIC_RELAXED)) {
+    return false;
+  }
+  release(class, handle->object);
+  handle->object = class->placeholder;
+  return true;
+}
+
+static void **push_young_handle(lua_State *state, const binding *class) {
+  if (class->kind != TENSOR && class->kind != STORAGE) {
+    return push_handle(state, class);
+  }
+  return give_class(state, class, th_lua_push_watched(state, class->memory));
 }
 
 static const binding *class_of(lua_State *state) {
@@ -78,22 +104,24 @@ static void start_empty(lua_State *state, const binding *class, void **handle) {
 
 static int create(lua_State *state) {
   const binding *class = class_of(state);
+  th_lua_reclaim_young(state, class->memory, 1);
   th_lua_relieve(state, class->memory);
-  start_empty(state, class, push_handle(state, class));
+  start_empty(state, class, push_young_handle(state, class));
   return 1;
 }
 
-/* createMany(count): a list of new userdata, the oldest last. */
+/* createMany(list, count): fills the list with new userdata, the oldest last. */
 static int create_many(lua_State *state) {
   const binding *class = class_of(state);
-  const int count = luaL_checkint(state, 1);
+  luaL_checktype(state, 1, LUA_TTABLE);
+  const int count = luaL_checkint(state, 2);
+  th_lua_reclaim_young(state, class->memory, count);
   th_lua_relieve(state, class->memory);
-  lua_createtable(state, count, 0);
   for (int i = count; i >= 1; i--) {
-    start_empty(state, class, push_handle(state, class));
-    lua_rawseti(state, -2, i);
+    start_empty(state, class, push_young_handle(state, class));
+    lua_rawseti(state, 1, i);
   }
-  return 1;
+  return 0;
 }
 
 static void **own_handle(lua_State *state) {

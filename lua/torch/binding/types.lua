@@ -13,7 +13,7 @@ local torch = require('torch.public')
 
 ---@class torch.Handles The functions that manage the userdata of one class.
 ---@field create fun(): any
----@field createMany fun(count: integer): any[]
+---@field createMany fun(list: any[], count: integer)
 ---@field adopt fun(address: number, trusted: boolean): any
 ---@field peek fun(tensor: torch.Tensor, position: number): number
 ---@field retain function
@@ -68,22 +68,24 @@ function types.defineHandleClass(name, kind, id, parent, device)
   return class, handles
 end
 
----A call to a C function ends a compiled trace, so empty tensors are made many at a time.
+---A call to a C function ends a compiled trace, so empty tensors are made many at a time. Their list
+---is weak, because the nursery cannot free a tensor that the collector has marked.
 ---@param handles torch.Handles
 ---@return fun(): torch.Tensor
 local function tensorMaker(handles)
   local BATCH, isPressed, memory = 64, C.th_lua_is_pressed, native.memory
-  local ready, left = {}, 0
+  local ready, left = setmetatable({}, { __mode = 'v' }), 0
   return function()
     if isPressed(memory) then
       return handles.create()
-    elseif left == 0 then
-      ready = handles.createMany(BATCH)
+    elseif not ready[left] then
+      handles.createMany(ready, BATCH)
       left = BATCH
     end
     local tensor = ready[left]
-    ready[left], left = nil, left - 1
-    return tensor
+    ready[left], left = false, left - 1
+    -- A collection or a finaliser may have taken it while the list was being filled.
+    return tensor or handles.create()
   end
 end
 

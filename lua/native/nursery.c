@@ -1,0 +1,142 @@
+#include "nursery.h"
+
+#include "heap/search.h"
+#include "native.h"
+
+enum { PLACES = 1024 };
+
+/* What it takes to pay for a search: each unit of its work needs this many new bytes, or a new
+ * userdata for so many units. Under the sanitizers it is nearly free, so the specs meet it often.
+ */
+#ifdef __SANITIZE_ADDRESS__
+enum { LEAST_BYTES = 0, BYTES_FOR_WORK = 0, WORK_FOR_A_USERDATA = 1024 };
+#else
+enum { LEAST_BYTES = 96 << 10, BYTES_FOR_WORK = 128, WORK_FOR_A_USERDATA = 16 };
+#endif
+
+typedef struct th_lua_nursery {
+  th_heap_search *search;
+  int table; /* In the registry. It is weak, and has a userdata or nil at each place. */
+  const void *environment; /* That of a userdata that was given none. */
+  int64_t unpaid_work;
+  /* The first `watched` places have userdata that were handed out. The others' are spare. */
+  int watched;
+  uint16_t places[PLACES];
+} th_lua_nursery;
+
+static const char mark;
+
+static bool is_handle(const void *memory, size_t bytes) {
+  return bytes == sizeof(th_lua_handle) && ((const th_lua_handle *)memory)->mark == &mark;
+}
+
+void th_lua_open_nursery(lua_State *state, th_lua_memory *memory) {
+  th_lua_nursery *nursery = lua_newuserdata(state, sizeof *nursery);
+  lua_getfenv(state, -1);
+  *nursery = (th_lua_nursery){.environment = lua_topointer(state, -1)};
+  luaL_ref(state, LUA_REGISTRYINDEX);
+  luaL_ref(state, LUA_REGISTRYINDEX);
+  nursery->search = th_heap_push_search(state, is_handle);
+  luaL_ref(state, LUA_REGISTRYINDEX);
+  lua_createtable(state, PLACES, 0);
+  lua_createtable(state, 0, 1);
+  lua_pushliteral(state, "v");
+  lua_setfield(state, -2, "__mode");
+  lua_setmetatable(state, -2);
+  nursery->table = luaL_ref(state, LUA_REGISTRYINDEX);
+  for (int i = 0; i < PLACES; i++) {
+    nursery->places[i] = (uint16_t)(i + 1);
+  }
+  nursery->watched = nursery->search != NULL ? 0 : PLACES;
+  memory->nursery = nursery;
+  memory->least_since_search = th_lua_pressure();
+  memory->allowed_before_search = nursery->search != NULL ? LEAST_BYTES : INT64_MAX;
+}
+
+th_lua_handle *th_lua_push_unwatched(lua_State *state, th_lua_memory *memory) {
+  memory->new_handles++;
+  th_lua_handle *handle = lua_newuserdata(state, sizeof *handle);
+  *handle = (th_lua_handle){.mark = &mark};
+  return handle;
+}
+
+/* Pushes the userdata of the next free place, or nil. */
+static th_lua_handle *push_spare(lua_State *state, const th_lua_nursery *nursery) {
+  lua_rawgeti(state, LUA_REGISTRYINDEX, nursery->table);
+  lua_rawgeti(state, -1, nursery->places[nursery->watched]);
+  lua_replace(state, -2);
+  return lua_touserdata(state, -1);
+}
+
+th_lua_handle *th_lua_push_watched(lua_State *state, th_lua_memory *memory) {
+  th_lua_nursery *nursery = memory->nursery;
+  nursery->unpaid_work -= WORK_FOR_A_USERDATA;
+  if (nursery->watched < PLACES) {
+    th_lua_handle *spare = push_spare(state, nursery);
+    if (spare != NULL) {
+      nursery->watched++;
+      return spare;
+    }
+    lua_pop(state, 1);
+  }
+  /* This can run finalisers that take places, so ours is chosen afterwards. */
+  th_lua_handle *handle = th_lua_push_unwatched(state, memory);
+  if (nursery->watched < PLACES) {
+    lua_rawgeti(state, LUA_REGISTRYINDEX, nursery->table);
+    lua_pushvalue(state, -2);
+    lua_rawseti(state, -2, nursery->places[nursery->watched++]);
+    lua_pop(state, 1);
+  }
+  return handle;
+}
+
+static void stop_watching(th_lua_nursery *nursery, int index) {
+  const uint16_t place = nursery->places[index];
+  nursery->places[index] = nursery->places[--nursery->watched];
+  nursery->places[nursery->watched] = place;
+}
+
+/* The table is on top of the stack. */
+static void leave_to_collector(lua_State *state, th_lua_nursery *nursery, int index) {
+  lua_pushnil(state);
+  lua_rawseti(state, -2, nursery->places[index]);
+  stop_watching(nursery, index);
+}
+
+static void free_unreached(lua_State *state, th_lua_nursery *nursery) {
+  for (int i = nursery->watched - 1; i >= 0; i--) {
+    const th_heap_finding found = th_heap_find(nursery->search, nursery->places[i]);
+    if (found.fate == TH_HEAP_UNREACHED && found.environment == nursery->environment &&
+        th_lua_empty_handle(found.memory)) {
+      stop_watching(nursery, i);
+    } else if (found.fate != TH_HEAP_REACHED) {
+      leave_to_collector(state, nursery, i);
+    }
+  }
+}
+
+void th_lua_reclaim_young(lua_State *state, th_lua_memory *memory, int wanted) {
+  enum { WORK_OF_MARKING = 4096 };
+  th_lua_nursery *nursery = memory->nursery;
+  const int64_t growth = th_lua_growth_over(&memory->least_since_search, th_lua_pressure());
+  const bool lacks_places = nursery->watched + wanted > PLACES && nursery->unpaid_work <= 0;
+  if (nursery->search == NULL || !(lacks_places || growth > memory->allowed_before_search)) {
+    return;
+  }
+  int64_t work = WORK_OF_MARKING;
+  if (th_heap_prepare(state, nursery->search)) {
+    lua_rawgeti(state, LUA_REGISTRYINDEX, nursery->table);
+    if (th_heap_run(state, nursery->search, lua_topointer(state, -1), &work)) {
+      free_unreached(state, nursery);
+    }
+    /* So many are not temporaries. */
+    for (bool crowded = nursery->watched > PLACES / 2; crowded && nursery->watched > 0;) {
+      leave_to_collector(state, nursery, nursery->watched - 1);
+    }
+    lua_pop(state, 1);
+  }
+  nursery->unpaid_work = work;
+  memory->allowed_before_search = LEAST_BYTES + work * BYTES_FOR_WORK;
+  memory->least_since_search = th_lua_pressure();
+  th_lua_return_borrowed(state, memory);
+}
