@@ -116,15 +116,15 @@ static void free_unreached(lua_State *state, th_lua_nursery *nursery) {
 }
 
 void th_lua_reclaim_young(lua_State *state, th_lua_memory *memory, int wanted) {
-  enum { WORK_OF_MARKING = 4096 };
+  enum { LEAST_MARKED = 4096, BYTES_FOR_A_MARK = 128 };
   th_lua_nursery *nursery = memory->nursery;
   const int64_t growth = th_lua_growth_over(&memory->least_since_search, th_lua_pressure());
   const bool lacks_places = nursery->watched + wanted > PLACES && nursery->unpaid_work <= 0;
   if (nursery->search == NULL || !(lacks_places || growth > memory->allowed_before_search)) {
     return;
   }
-  int64_t work = WORK_OF_MARKING;
-  if (th_heap_prepare(state, nursery->search)) {
+  int64_t work = LEAST_MARKED;
+  if (th_heap_prepare(state, nursery->search, LEAST_MARKED + growth / BYTES_FOR_A_MARK)) {
     lua_rawgeti(state, LUA_REGISTRYINDEX, nursery->table);
     if (th_heap_run(state, nursery->search, lua_topointer(state, -1), &work)) {
       free_unreached(state, nursery);

@@ -10,6 +10,7 @@ static const float least_normal = 0x1p-126F;
 static const float log_of_2[] = {0x1.62e43p-1F, -0x1.05c61p-29F};
 static const float quarter_turn[] = {0x1.921fb6p0F, -0x1.777a5cp-25F, -0x1.ee59dap-50F};
 static const float exp_terms[] = {1, 1, 0.499999934F, 0.166665205F, 0.0416683901F, 0.00836873675F, 0.00138145473F};
+static const float decay_terms[] = {1.00000008F, -2, 1.99995441F, -1.33332032F, 0.670696225F, -0.267817349F}; /* exp(-2x) */
 static const float log_terms[] = {0.666667765F, 0.399775207F, 0.298723317F};
 static const float tanh_terms[] = {-0.333332839F, 0.133314911F, -0.0537434818F, 0.0206505396F, -0.00571699632F};
 static const float sin_terms[] = {-0.166666548F, 0.00833216869F, -0.000195159805F};
@@ -23,6 +24,10 @@ static const double exp_terms[] = {
     1, 1, 0.5000000000000011, 0.16666666666666413, 0.041666666666529836, 0.008333333333494801,
     0.0013888888943725149, 0.0001984126950608723, 2.480149299131085e-05, 2.7557586598797056e-06,
     2.7630289626655013e-07, 2.5000057370607656e-08};
+static const double decay_terms[] = {
+    1, -2, 2.0000000000000075, -1.3333333333333346, 0.6666666666637635, -0.26666666666622013,
+    0.08888888929971309, -0.02539682546001368, 0.0063491800741515385, -0.0014109307028380294,
+    0.0002829613219509173, -5.1425832559361584e-05};
 static const double log_terms[] = {
     0.6666666666666735, 0.3999999999941308, 0.2857142874277506, 0.22222198530329965,
     0.181835667063321, 0.1531398591366512, 0.14796632395963752};
@@ -143,11 +148,14 @@ TH_INLINE th_vector quick_sin(th_vector a) {
 TH_INLINE th_vector quick_cos(th_vector a) { return turned_sine(th_abs(a), 1); }
 
 /* `rare` takes the lanes that are not `usual`, so no element depends on its neighbours. */
-#define WITH_RARE_LANES(name, usual, rare)                                                      \
-  TH_INLINE th_vector th_##name(th_vector a) {                                                  \
-    const th_vector result = quick_##name(a);                                                   \
-    return __builtin_expect(th_all(usual), true) ? result                                       \
-                                                 : th_blend(usual, result, plain_nan(rare(a))); \
+#define WITH_RARE_LANES(name, usual, rare)                                          \
+  static __attribute__((noinline, cold, unused))                                    \
+  th_vector rare_##name(th_vector a, th_vector result) {                            \
+    return th_blend(usual, result, plain_nan(rare(a)));                             \
+  }                                                                                 \
+  TH_INLINE th_vector th_##name(th_vector a) {                                      \
+    const th_vector result = quick_##name(a);                                       \
+    return __builtin_expect(th_all(usual), true) ? result : rare_##name(a, result); \
   }
 WITH_RARE_LANES(exp, th_abs(a) < EXP_LIMIT, careful_exp)
 WITH_RARE_LANES(log, (a >= least_normal) & (a < TH_HIGHEST), SLEEF(log))
@@ -174,15 +182,18 @@ TH_INLINE th_vector th_remainder(th_vector a, th_vector b) {
   return __builtin_expect(th_all(usual), true) ? rest : careful_remainder(a, b);
 }
 
-/* Far from zero it is 1 - 2 / (exp(2a) + 1), which forgives a rougher and quicker exp. */
+/* Far from zero it is 1 - 2 / (exp(2a) + 1), which forgives a rougher and quicker exp. The rounder
+ * also adds the exponent's bias. */
 TH_INLINE th_vector th_tanh(th_vector a) {
   enum { SATURATED = 20 };
   const th_mask sign = (th_mask)CONSTANT(-0.0);
+  const th_vector rounder = ROUNDER + BY_WIDTH(127, 1023);
   const th_vector below = th_higher((th_vector)((th_mask)a | sign), CONSTANT(-SATURATED));
-  const th_vector rounded = th_fma(below, CONSTANT(-2 * M_LOG2E), ROUNDER);
-  const th_vector r = th_fma(rounded - ROUNDER, th_splat(-log_of_2[0]), -(below + below));
-  const th_vector scale = (th_vector)((th_mask)CONSTANT(1) + ((th_mask)rounded << FRACTION_BITS));
-  const th_vector far = 1 - 2 / th_fma(POLYNOMIAL(r, exp_terms), scale, CONSTANT(1));
+  const th_vector rounded = th_fma(below, CONSTANT(-2 * M_LOG2E), rounder);
+  const th_vector r = th_fma(rounded - rounder, th_splat(log_of_2[0] / 2), below);
+  const th_vector scale = (th_vector)((th_mask)rounded << FRACTION_BITS);
+  const th_vector power = BY_WIDTH(POLYNOMIAL(r, decay_terms), LONG_POLYNOMIAL(r, decay_terms));
+  const th_vector far = 1 - 2 / th_fma(power, scale, CONSTANT(1));
   const th_vector z = a * a;
   const th_vector near = th_fma(a * z, POLYNOMIAL(z, tanh_terms), a);
   return (th_vector)((th_mask)th_blend(z >= (th_element)(0.625 * 0.625), far, near) |

@@ -32,7 +32,7 @@ TH_BY_LANE(th_sqrt, LIBM(sqrt))
 TH_BY_LANE(th_floor, LIBM(floor))
 TH_BY_LANE(th_ceil, LIBM(ceil))
 TH_BY_LANE(th_trunc, LIBM(trunc))
-TH_BY_LANE(th_digamma, (th_element)th_real_digamma)
+TH_BY_LANE(careful_digamma, (th_element)th_real_digamma)
 /* The plain lgamma writes a global sign. */
 #define LGAMMA(a) (th_element) lgamma_r(a, &(int){0})
 #if TH_REAL_BITS == 32
@@ -128,6 +128,25 @@ TH_BY_LANE_2(careful_remainder, floored_modulus)
 #define th_tanh(a) plain_nan(SLEEF(tanh)(a))
 TH_BY_LANE(th_erf, LIBM(erf))
 #endif
+
+/* The method of th_real_digamma, for positive numbers. Its ten steps are taken in pairs. */
+TH_INLINE th_vector th_digamma(th_vector a) {
+  const th_mask usual = (a > (th_element)1e-30) & (a < TH_HIGHEST);
+  const th_vector w = a * (a + 9);
+  const th_vector steps = (2 * a + 9) * (1 / w + (2 * w + 22) / ((w + 8) * (w + 14)) +
+                                         (2 * w + 38) / ((w + 18) * (w + 20)));
+  const th_vector x = th_blend(a < 10, a + 10, a);
+  const th_vector inverse = 1 / x;
+  const th_vector z = inverse * inverse;
+  const th_element terms[] = {1. / 12,  691. / 32760, 1. / 132, 1. / 240,
+                              1. / 252, 1. / 120,     1. / 12};
+  th_vector series = {0};
+  for (size_t i = 0; i < sizeof terms / sizeof *terms; i++) {
+    series = z * (terms[i] - series);
+  }
+  const th_vector result = (th_log(x) - th_where(a < 10, steps, 0)) - (inverse / 2 + series);
+  return th_all(usual) ? result : th_blend(usual, result, careful_digamma(a));
+}
 
 TH_INLINE th_vector th_square(th_vector a) { return a * a; }
 

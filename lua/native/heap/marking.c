@@ -10,10 +10,10 @@ static void start_cycle(th_heap_marking *marking, uint64_t surviving_bytes) {
   marking->has_waited = !marking->must_finish;
 }
 
-bool th_heap_mark_ahead(lua_State *state, th_heap_marking *marking) {
-  enum { MOST_STEPS = 4096, COST_OF_FULL_STEP = 16, DEBT_OF_A_STEP = 1024 };
+bool th_heap_mark_ahead(lua_State *state, th_heap_marking *marking, int64_t most_steps) {
+  enum { COST_OF_FULL_STEP = 16, DEBT_OF_A_STEP = 1024 };
   heap_collector *collector = heap_thread_of(state)->collector;
-  for (int steps = 0; steps < MOST_STEPS && lua_gc(state, LUA_GCISRUNNING, 0); steps++) {
+  for (int64_t steps = 0; steps < most_steps && lua_gc(state, LUA_GCISRUNNING, 0); steps++) {
     if (collector->phase == HEAP_RESTING) {
       start_cycle(marking, collector->surviving_bytes);
     }

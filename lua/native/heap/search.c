@@ -57,12 +57,12 @@ th_heap_search *th_heap_push_search(lua_State *state, th_heap_is_inert *is_inert
 
 /* Searches grow slower as long-lived objects collect, and a new cycle marks those. It is started
  * once the searches have cost about ten times as much as it will. */
-bool th_heap_prepare(lua_State *state, th_heap_search *search) {
+bool th_heap_prepare(lua_State *state, th_heap_search *search, int64_t most_objects) {
   if ((uint64_t)search->work_in_cycle > 4 * heap_thread_of(state)->collector->bytes) {
     search->marking.must_finish = true;
     search->work_in_cycle = 0;
   }
-  return th_heap_mark_ahead(state, &search->marking);
+  return th_heap_mark_ahead(state, &search->marking, most_objects);
 }
 
 static void give_up(th_heap_search *search) { search->work = MOST_WORK + 1; }
