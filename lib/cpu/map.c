@@ -1,4 +1,4 @@
-/* Element-wise kernels: copies, formulas and generated values. */
+/* Element-wise kernels: copies and formulas. */
 #include "cpu/cpu.h"
 
 static void copy_run(char *const *data, const int64_t *step, int64_t count, void *context) {
@@ -50,6 +50,15 @@ static th_map_loop *loop_for(th_type *written, const th_map_task *task, th_type 
   return flag != NULL ? flag : th_cpu_loops->map[task->type][task->formula->id];
 }
 
+/* Bit i is set if input i stands still. */
+static unsigned still_inputs(const th_map_task *task, const int64_t *step) {
+  unsigned still = 0;
+  for (int i = 1; task->formula->tensors > 1 && i <= task->formula->tensors; i++) {
+    still |= (unsigned)(step[i] == 0) << (i - 1);
+  }
+  return still;
+}
+
 static void map_in_blocks(const th_map_task *task, const th_type *types, char *const *data,
                           const int64_t *step, int64_t count) {
   th_type written = task->type;
@@ -58,11 +67,10 @@ static void map_in_blocks(const th_map_task *task, const th_type *types, char *c
   const bool feeds_back = step[0] == 0 && task->formula->tensors > 0 && data[0] == data[1];
   const bool direct = th_is_packed(written, types[0], step[0]);
   const int tensors = task->formula->tensors;
-  unsigned still = 0;
+  const unsigned still = still_inputs(task, step);
   bool whole = direct;
   for (int i = 1; i <= tensors; i++) {
-    still |= (unsigned)(step[i] == 0 && tensors > 1) << (i - 1);
-    whole = whole && (still >> (i - 1) != 0 || th_is_packed(task->type, types[i], step[i]));
+    whole = whole && ((still >> (i - 1) & 1U) || th_is_packed(task->type, types[i], step[i]));
   }
   const int64_t block = feeds_back ? 1 : whole ? count : TH_BLOCK;
   th_block blocks[TH_FORMULA_OPERANDS];
@@ -71,8 +79,7 @@ static void map_in_blocks(const th_map_task *task, const th_type *types, char *c
     const int64_t length = th_smaller(block, count - done);
     for (int i = 1; i <= tensors; i++) {
       if (step[i] != 0 || done == 0 || feeds_back) {
-        const int64_t needed =
-            step[i] == 0 && tensors > 1 ? TH_LINE_BYTES / th_bytes(task->type) : length;
+        const int64_t needed = still >> (i - 1) & 1U ? 1 : length;
         inputs[i - 1] =
             th_pack(&blocks[i], task->type, types[i], data[i] + done * step[i], step[i], needed);
       }
@@ -85,15 +92,22 @@ static void map_in_blocks(const th_map_task *task, const th_type *types, char *c
   }
 }
 
-th_map_loop *th_cpu_packed_loop(const th_map_task *task, const th_type *types,
-                                const int64_t *step) {
+/* The loop, if it can take the operands where they lie. */
+static th_map_loop *direct_loop(const th_map_task *task, const th_type *types, const int64_t *step,
+                                unsigned still) {
   th_type written = task->type;
   th_map_loop *loop = loop_for(&written, task, types[0]);
-  bool packed = th_is_packed(written, types[0], step[0]);
+  bool direct = th_is_packed(written, types[0], step[0]);
   for (int i = 1; i <= task->formula->tensors; i++) {
-    packed = packed && th_is_packed(task->type, types[i], step[i]);
+    direct = direct && (still >> (i - 1) & 1U ? types[i] == task->type
+                                              : th_is_packed(task->type, types[i], step[i]));
   }
-  return packed ? loop : NULL;
+  return direct ? loop : NULL;
+}
+
+th_map_loop *th_cpu_packed_loop(const th_map_task *task, const th_type *types,
+                                const int64_t *step) {
+  return direct_loop(task, types, step, 0);
 }
 
 void th_cpu_map_run(const th_map_task *task, const th_type *types, char *const *data,
@@ -109,15 +123,16 @@ void th_cpu_map_run(const th_map_task *task, const th_type *types, char *const *
 typedef struct map_job {
   const th_plan *plan;
   const th_map_task *task;
-  /* The steps of the plan's own runs, and the loop for them if they are packed. */
+  /* The steps of the plan's own runs, and the loop for them if it can take them directly. */
   const int64_t *usual_step;
   th_map_loop *usual_loop;
+  unsigned still;
 } map_job;
 
 static void map_run(char *const *data, const int64_t *step, int64_t count, void *context) {
   const map_job *job = context;
   if (step == job->usual_step && job->usual_loop != NULL) {
-    job->usual_loop(data[0], (const void *const *)data + 1, count, job->task->numbers, 0);
+    job->usual_loop(data[0], (const void *const *)data + 1, count, job->task->numbers, job->still);
   } else {
     th_cpu_map_run(job->task, job->plan->type, data, step, count);
   }
@@ -131,13 +146,15 @@ static void streaming_map_run(char *const *data, const int64_t *step, int64_t co
   for (int i = 1; i <= job->task->formula->tensors; i++) {
     rest[i - 1] = data[i] + head * step[i];
   }
-  job->usual_loop(data[0], (const void *const *)data + 1, head, job->task->numbers, 0);
-  job->usual_loop(data[0] + head * step[0], rest, count - head, job->task->numbers, TH_STREAMS);
+  job->usual_loop(data[0], (const void *const *)data + 1, head, job->task->numbers, job->still);
+  job->usual_loop(data[0] + head * step[0], rest, count - head, job->task->numbers,
+                  job->still | TH_STREAMS);
 }
 
 void th_cpu_map(const th_plan *plan, const th_map_task *task) {
   const int64_t *step = plan->step[0];
-  map_job job = {plan, task, step, th_cpu_packed_loop(task, plan->type, step)};
+  const unsigned still = still_inputs(task, step);
+  map_job job = {plan, task, step, direct_loop(task, plan->type, step, still), still};
   if (job.usual_loop != NULL && th_is_one_short_run(plan)) {
     map_run(plan->data, step, plan->count, &job);
   } else if (job.usual_loop != NULL && plan->size[0] >= TH_BLOCK && plan->type[0] == task->type &&
@@ -146,47 +163,4 @@ void th_cpu_map(const th_plan *plan, const th_map_task *task) {
   } else {
     th_walk_elements(plan, 1, map_run, &job);
   }
-}
-
-typedef struct generate_job {
-  th_type result_type, type;
-  th_producer *produce;
-  void *context;
-} generate_job;
-
-static void generate_run(char *const *data, const int64_t *step, int64_t count, void *context) {
-  const generate_job *job = context;
-  th_block block;
-  for (int64_t done = 0; done < count; done += TH_BLOCK) {
-    const int64_t length = th_smaller(TH_BLOCK, count - done);
-    job->produce(block.elements, length, job->context);
-    th_unpack(job->result_type, data[0] + done * step[0], step[0], job->type, &block, length);
-  }
-}
-
-void th_cpu_generate(const th_plan *plan, th_type type, th_producer *produce, void *context) {
-  th_walk_range(plan, 0, plan->count, generate_run,
-                &(generate_job){plan->type[0], type, produce, context});
-}
-
-typedef struct sequence {
-  double first, span, parts;
-  bool whole; /* Counts in 64-bit integers, which stay exact past 2^53. */
-  int64_t next;
-} sequence;
-
-static void produce_sequence(th_scalar *elements, int64_t count, void *context) {
-  sequence *state = context;
-  for (int64_t i = 0; i < count; i++, state->next++) {
-    if (state->whole) {
-      elements[i].integer = (int64_t)state->first + state->next * (int64_t)state->span;
-    } else {
-      elements[i].real = state->first + (double)state->next * state->span / state->parts;
-    }
-  }
-}
-
-void th_cpu_sequence(const th_plan *plan, double first, double span, double parts) {
-  sequence state = {first, span, parts, th_is_integer(plan->type[0]), 0};
-  th_cpu_generate(plan, th_wide_type(plan->type[0]), produce_sequence, &state);
 }

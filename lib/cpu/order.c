@@ -329,7 +329,7 @@ static const uint64_t *most_frequent(const order_job *job, int64_t count) {
 /* How many of the first ranks to select, or 0 to sort them all. */
 static int64_t few_needed(const th_plan *plan, const th_order_task *task) {
   const int64_t needed = task->skipped + plan->lane_size[0];
-  return !task->mode && (needed <= FEW ? 2 : 16) * needed < plan->lane_size[2] ? needed : 0;
+  return !task->mode && (needed <= FEW ? 48 : 96) * needed < plan->lane_size[2] ? needed : 0;
 }
 
 static void order_run(char *const *data, const int64_t *step, int64_t count, void *context) {

@@ -16,6 +16,7 @@ typedef struct reduce_job {
   bool scanning;
   bool side_by_side;
   int64_t parts;
+  int64_t row_length; /* If the plan's positions are whole rows. */
   th_scalar *totals;
 } reduce_job;
 
@@ -264,6 +265,30 @@ static void part_run(char *const *data, const int64_t *step, int64_t count, void
   fold_run(part, part->totals, data, step, count);
 }
 
+/* Takes packed rows a few at a time, as starting each would cost more than its terms. */
+static void rows_run(char *const *data, const int64_t *step, int64_t count, void *context) {
+  enum { MOST_ROWS = 16 * TH_MANY_ROWS };
+  const reduce_job *part = context;
+  const int last = part->plan->operands - 1;
+  th_scalar totals[MOST_ROWS];
+  th_terms terms = {.count = part->row_length,
+                    .numbers = part->task->numbers,
+                    .row_steps = {step[0], step[last]}};
+  part->loops->start(totals, th_smaller(MOST_ROWS, count));
+  for (int64_t done = 0; done < count; done += terms.rows) {
+    const int64_t left = th_smaller(MOST_ROWS, count - done);
+    terms.rows = left < TH_MANY_ROWS ? 1 : left / TH_MANY_ROWS * TH_MANY_ROWS;
+    terms.a = data[0] + done * step[0];
+    terms.b = data[last] + done * step[last];
+    part->quickest->fold(totals, &terms);
+  }
+  for (int64_t row = 0; row < th_smaller(MOST_ROWS, count); row++) {
+    part->loops->join(part->totals, totals[row]);
+  }
+}
+
+static th_run *run_of(const reduce_job *job) { return job->row_length > 0 ? rows_run : part_run; }
+
 static void reduce_part(int64_t number, void *context) {
   reduce_job part = *(const reduce_job *)context;
   th_scalar *slot = part.totals + number;
@@ -271,7 +296,7 @@ static void reduce_part(int64_t number, void *context) {
   part.totals = &total;
   part.loops->start(&total, 1);
   th_walk_range(part.plan, th_share_start(part.plan->count, part.parts, number),
-                th_share_start(part.plan->count, part.parts, number + 1), part_run, &part);
+                th_share_start(part.plan->count, part.parts, number + 1), run_of(&part), &part);
   *slot = total;
 }
 
@@ -288,9 +313,16 @@ void th_cpu_reduce_all(const th_plan *plan, const th_reduce_task *task, th_scala
                                        .rows = 1});
     return;
   }
+  th_plan rows;
+  if (plan->rank > 1 && plan->size[0] <= TH_BLOCK && plan->visit == TH_ANY_ORDER &&
+      inputs_are_packed(&job, plan->step[0]) && !is_extreme(&job)) {
+    th_plan_of_rows(&rows, plan);
+    job.plan = &rows;
+    job.row_length = plan->size[0];
+  }
   if (job.parts < 2) {
     job.totals = total;
-    th_walk_range(plan, 0, plan->count, part_run, &job);
+    th_walk_range(job.plan, 0, job.plan->count, run_of(&job), &job);
     return;
   }
   th_scalar totals[MAX_PARTS];

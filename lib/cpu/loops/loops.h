@@ -10,8 +10,8 @@ enum { TH_LINE_BYTES = 64 };
 typedef void th_cast_loop(char *to, int64_t to_step, const char *from, int64_t from_step,
                           int64_t count);
 
-/* The arrays are packed, and the result may be an input. Input i is only a cache line of equal
- * elements if bit i of `modes` is set. With TH_STREAMS, the result starts a cache line, and may be
+/* The arrays are packed, and the result may be an input. Input i is one element that stands
+ * still if bit i of `modes` is set. With TH_STREAMS, the result starts a cache line, and may be
  * written past the cache. */
 enum { TH_STREAMS = 1 << (TH_FORMULA_OPERANDS - 1) };
 typedef void th_map_loop(void *result, const void *const *inputs, int64_t count,

@@ -4,7 +4,7 @@
 typedef struct arguments {
   th_vector s, t;
   th_element *result;
-  const th_element *a, *b, *c;
+  const th_element *inputs[3];
   int64_t moving[3]; /* All ones, or zero for an input that stands still. */
   bool streams;
 } arguments;
@@ -40,11 +40,12 @@ TH_INLINE __m256i spread_bits(uint32_t bits) {
 
 TH_INLINE th_vector evaluate(th_vector_formula *formula, int tensors, const arguments *with,
                              int64_t at, int64_t lanes) {
-  const th_vector none = {0};
-  const th_vector a = tensors > 0 ? th_load_lanes(with->a + (at & with->moving[0]), lanes) : none;
-  const th_vector b = tensors > 1 ? th_load_lanes(with->b + (at & with->moving[1]), lanes) : none;
-  const th_vector c = tensors > 2 ? th_load_lanes(with->c + (at & with->moving[2]), lanes) : none;
-  return formula(a, b, c, with->s, with->t);
+  th_vector values[3] = {{0}};
+#pragma GCC unroll 3
+  for (int i = 0; i < tensors; i++) {
+    values[i] = th_load_lanes(with->inputs[i] + (at & with->moving[i]), lanes);
+  }
+  return formula(values[0], values[1], values[2], with->s, with->t);
 }
 
 TH_INLINE void write_flags(th_vector_formula *formula, int tensors, const arguments *with,
@@ -83,14 +84,19 @@ TH_INLINE void map(th_vector_formula *formula, int tensors, int common, bool as_
   arguments with = {th_number_in_every_lane(&numbers[0]),
                     th_number_in_every_lane(&numbers[1]),
                     result,
-                    tensors > 0 ? inputs[0] : NULL,
-                    tensors > 1 ? inputs[1] : NULL,
-                    tensors > 2 ? inputs[2] : NULL,
+                    {NULL},
                     {-1, -1, -1},
                     (modes & TH_STREAMS) != 0};
-  /* The only input of a formula is never said to stand still. */
-  for (int i = 0; tensors > 1 && i < tensors; i++) {
-    with.moving[i] = (int64_t)((modes >> i) & 1U) - 1;
+  th_vector still[TH_FORMULA_OPERANDS - 1];
+#pragma GCC unroll 3
+  for (int i = 0; i < tensors; i++) {
+    with.inputs[i] = inputs[i];
+    /* The only input of a formula is never said to stand still. */
+    if (tensors > 1 && (modes >> i & 1U) != 0) {
+      still[i] = th_splat(*with.inputs[i]);
+      with.inputs[i] = (const th_element *)&still[i];
+      with.moving[i] = 0;
+    }
   }
   if (as_flags) {
     write_flags(formula, tensors, &with, count);

@@ -10,7 +10,8 @@ typedef struct th_heap_marking {
   uint64_t live_bytes; /* What survived the last cycle that did not wait. */
 } th_heap_marking;
 
-/* Takes steps that cost about as much as marking so many objects, and gives whether all is marked. Finalisers may run. */
+/* Takes steps that cost about as much as marking so many objects, and gives whether all is marked.
+ * Finalisers may run. */
 bool th_heap_mark_ahead(lua_State *state, th_heap_marking *marking, int64_t most_steps);
 
 #endif

@@ -6,14 +6,15 @@
 #include "heap/marking.h"
 
 enum { MOST_WORK = 1 << 16, BUCKET_BITS = 13, MOST_VISITED = 1 << (BUCKET_BITS - 1) };
-enum { MOST_FINALISABLE = 512, WORK_OF_A_VISIT = 4 };
+enum { MOST_FINALISABLE = 512, WORK_OF_A_VISIT = 4, USUAL_WORK = 768 };
 
 struct th_heap_search {
   const heap_upvalue *open_upvalues;
   th_heap_is_inert *is_inert;
   th_heap_marking marking;
   const heap_table *watched;
-  int64_t work, work_in_cycle;
+  int64_t work;
+  int64_t extra_work; /* What the searches of this cycle have taken beyond the usual. */
   /* These hold for one cycle, in which nothing is freed. */
   const heap_object *newest_userdata; /* It and all older ones have been looked at. */
   int finalisable_count;
@@ -43,7 +44,7 @@ th_heap_search *th_heap_push_search(lua_State *state, th_heap_is_inert *is_inert
   search->open_upvalues = open_upvalues;
   search->is_inert = is_inert;
   search->marking = (th_heap_marking){0};
-  search->work_in_cycle = 0;
+  search->extra_work = 0;
   lua_pushlightuserdata(state, search);
   if (luaL_loadstring(state, samples) != 0) {
     lua_error(state);
@@ -56,11 +57,11 @@ th_heap_search *th_heap_push_search(lua_State *state, th_heap_is_inert *is_inert
 }
 
 /* Searches grow slower as long-lived objects collect, and a new cycle marks those. It is started
- * once the searches have cost about ten times as much as it will. */
+ * once they have cost a few times as much as it will. */
 bool th_heap_prepare(lua_State *state, th_heap_search *search, int64_t most_objects) {
-  if ((uint64_t)search->work_in_cycle > 4 * heap_thread_of(state)->collector->bytes) {
+  if ((uint64_t)search->extra_work > heap_thread_of(state)->collector->bytes) {
     search->marking.must_finish = true;
-    search->work_in_cycle = 0;
+    search->extra_work = 0;
   }
   return th_heap_mark_ahead(state, &search->marking, most_objects);
 }
@@ -178,7 +179,7 @@ static void notice_new_cycle(lua_State *state, th_heap_search *search) {
   push_samples(state, search);
   if (((const heap_object *)lua_topointer(state, -1))->colour & (HEAP_WHITE | HEAP_BLACK)) {
     search->newest_userdata = NULL;
-    search->work_in_cycle = search->finalisable_count = 0;
+    search->extra_work = search->finalisable_count = 0;
     lua_pushinteger(state, 1);
     lua_pushboolean(state, true);
     lua_rawset(state, -3);
@@ -245,7 +246,7 @@ bool th_heap_run(lua_State *state, th_heap_search *search, const void *watched, 
     visit(search, search->visited[i]);
   }
   *work = search->work < MOST_WORK ? search->work : MOST_WORK;
-  search->work_in_cycle += *work;
+  search->extra_work += *work > USUAL_WORK ? *work - USUAL_WORK : 0;
   return search->work <= MOST_WORK;
 }
 

@@ -73,7 +73,7 @@ end
 ---@param handles torch.Handles
 ---@return fun(): torch.Tensor
 local function tensorMaker(handles)
-  local BATCH, isPressed, memory = 64, C.th_lua_is_pressed, native.memory
+  local BATCH, isPressed, memory = 32, C.th_lua_is_pressed, native.memory
   local ready, left = setmetatable({}, { __mode = 'v' }), 0
   return function()
     if isPressed(memory) then
