@@ -248,9 +248,12 @@ static void lanes_run(char *const *data, const int64_t *step, int64_t count, voi
 }
 
 static void walk_lanes(const th_plan *plan, const th_reduce_task *task, bool scanning) {
+  enum { MANY_LANES = 16 };
   reduce_job job = job_for(plan, task, 1);
   job.scanning = scanning;
-  job.side_by_side = th_lanes_lie_side_by_side(plan, 1);
+  const bool has_quick_rows = job.quickest != job.loops && !scanning &&
+                              plan->size[0] >= MANY_LANES && runs_are_packed(&job, plan->lane_step);
+  job.side_by_side = !has_quick_rows && th_lanes_lie_side_by_side(plan, 1);
   th_walk(plan, plan->lane_size[1], lanes_run, &job);
 }
 

@@ -104,6 +104,11 @@ describe('the kernels #numeric', function()
         )
       end
     end
+    local short = torch.FloatTensor(1001, 8):fill(1)
+    short[500]:fill(2 ^ 127)
+    short[1001]:fill(2 ^ -100)
+    assert.identical(short:double():mean(2):float(), short:mean(2))
+    assert.identical(short:sub(501, -1):double():norm(2, 2):float(), short:norm(2, 2):sub(501, -1))
     local tiny = torch.FloatTensor(64, 256):fill(2 ^ -100)
     assert.equal(2 ^ -93, tiny:norm())
     assert.equal(2 ^ -97, tiny:norm(2, 1):min())
@@ -113,13 +118,17 @@ describe('the kernels #numeric', function()
   it(
     'sum many floats along any dimension',
     property(function(draw)
-      local x = filled(draw, 'Float', { draw:integer(33, 150), draw:pick({ 130, 197, 1100 }) })
+      local length = draw:pick({ draw:integer(2, 17), draw:integer(18, 130), 197, 1100 })
+      local rows = math.ceil(4500 / length) + draw:integer(33, 150)
+      local x =
+        filled(draw, 'Float', { rows, length + 1 }):narrow(2, 1, length + draw:integer(0, 1))
       local exact = x:double()
       for dim = 1, 2 do
         assert.is_true(x:sum(dim):double():equal(exact:sum(dim)))
       end
       assert.equal(exact:dot(exact), x:dot(x))
-    end, 20)
+      assert.equal(exact:sum(), x:sum())
+    end, 60)
   )
 
   it(

@@ -141,7 +141,8 @@ describe('large work #numeric', function()
   it(
     'sorts stably and selects, whatever bits differ',
     property(function(draw)
-      local count, descending = draw:integer(1, draw:pick({ 70, 700, 7000 })), draw:chance(0.5)
+      local count, descending =
+        draw:integer(1, draw:pick({ 70, 700, 7000, 20000 })), draw:chance(0.5)
       local spread, rare = draw:pick({ 3, 1e3, 1e9 }), draw:pick({ 0, 0.01 })
       local unit = draw:pick({ 1, 2 ^ -50, 2 ^ -20 })
       local x = torch[draw:pick(WIDE) .. 'Tensor'](count):apply(function()
@@ -157,7 +158,7 @@ describe('large work #numeric', function()
         return a < b or b ~= b
       end)
       assert.same(order, select(2, x:sort(1, descending)):totable())
-      local k = draw:integer(1, draw:pick({ count, math.ceil(count / 17) }))
+      local k = draw:integer(1, draw:pick({ math.min(count, 7000), math.ceil(count / 97) }))
       assert.same({ unpack(order, 1, k) }, select(2, x:topk(k, 1, descending, true)):totable())
     end, 80)
   )

@@ -11,6 +11,8 @@ describe('threads #numeric', function()
   for name, compute in pairs({
     ['a sum'] = function(x) return torch.Tensor({ x:sum(), x:t():narrow(1, 2, 500):norm(), x:var() }) end,
     ['sums along dimensions'] = function(x) return torch.cat(x:sum(1):t(), x:std(2), 1) end,
+    ['sums of short rows'] = function(x) return x:narrow(2, 3, 100):sum(2):add(x:narrow(2, 3, 100):sum()) end,
+    ['a histogram'] = function(x) return x:histc(50, -2, 2) end,
     ['a scan'] = function(x) return x:cumsum(1) + x:cumsum(2) end,
     ['tiled element-wise work'] = function(x) return torch.tanh(x:t()):add(x) end,
     ['a sort'] = function(x) return (select(2, x:sort())) end,

@@ -2,7 +2,7 @@
  * terms at a time are added pairwise as floats, and only those sums are widened and accumulated.
  *
  * The error is then that of a few roundings, however long the sum. A total that may have left the
- * range of a float on the way is worked out again in doubles, as are short sums. */
+ * range of a float on the way is worked out again in doubles, as is a lone short sum. */
 #include "cpu/loops/loops.h"
 #include "cpu/loops/vector.h"
 
@@ -80,10 +80,13 @@ TH_INLINE th_vector group_sum(rule by, const char *a, const char *b, const int64
   return sums[0];
 }
 
-/* Products, unlike sums, can also fall below the range. */
+/* A total must be above this in magnitude. Products, unlike sums, can fall below the range. */
+TH_INLINE float least_trusted(rule by) {
+  return by.id != TH_REDUCTION_sum && by.id != TH_REDUCTION_magnitude_sum ? 0x1p-80F : -1;
+}
+
 TH_INLINE bool is_trusted(rule by, double total) {
-  const bool multiplies = by.id != TH_REDUCTION_sum && by.id != TH_REDUCTION_magnitude_sum;
-  return (fabs(total) < INFINITY) & (!multiplies | (fabs(total) > 0x1p-80));
+  return (fabs(total) < INFINITY) & (fabs(total) > least_trusted(by));
 }
 
 TH_INLINE const th_reduction_loops *in_doubles(rule by) {
@@ -99,6 +102,14 @@ TH_INLINE th_terms row_of(rule by, const th_terms *terms, int64_t row) {
                     .numbers = terms->numbers,
                     .rows = 1,
                     .row_steps = {terms->row_steps[0], terms->row_steps[1]}};
+}
+
+TH_INLINE void add_if_trusted(rule by, th_scalar *total, double sum, th_terms row) {
+  if (is_trusted(by, sum)) {
+    total->real += sum;
+  } else {
+    in_doubles(by)->fold(total, &row);
+  }
 }
 
 /* Adds `vectors` vectors from each row, starting `at` so many elements. */
@@ -133,18 +144,69 @@ TH_INLINE void fold_rows(rule by, th_scalar *totals, th_terms terms, int rows) {
   }
 #pragma GCC unroll 4
   for (int r = 0; r < rows; r++) {
-    const double total = sum_of_lanes(sums[r]);
-    if (is_trusted(by, total)) {
-      totals[r].real += total;
-    } else {
-      const th_terms row = row_of(by, &terms, r);
-      in_doubles(by)->fold(totals + r, &row);
+    add_if_trusted(by, totals + r, sum_of_lanes(sums[r]), row_of(by, &terms, r));
+  }
+}
+
+/* Lane i of the result is the sum of the lanes of vector i. Each round halves the vectors. */
+TH_INLINE th_vector sum_of_each(th_vector *vectors) {
+  const th_mask lane = th_lane_positions();
+#pragma GCC unroll 4
+  for (int bit = TH_LANES / 2; bit > 0; bit /= 2) {
+    const th_mask low = lane + (((lane & bit) != 0) & (TH_LANES - bit));
+#pragma GCC unroll 8
+    for (int i = 0; i < bit; i++) {
+      vectors[i] = th_shuffle(vectors[i], vectors[i + bit], low) +
+                   th_shuffle(vectors[i], vectors[i + bit], low + bit);
     }
+  }
+  return vectors[0];
+}
+
+/* Takes up to as many short rows as a vector has lanes. A row's last vector starts `last` bytes
+ * into it. */
+TH_INLINE void fold_short_rows(rule by, th_scalar *totals, th_terms terms, int64_t rows,
+                               int64_t last) {
+  const char *a = terms.a;
+  const char *b = terms.b;
+  th_vector sums[TH_LANES];
+#pragma GCC unroll 16
+  for (int r = 0; r < TH_LANES; r++) {
+    th_vector sum = term_at(by, a + last, b + last, terms.count - last / (int64_t)sizeof(float));
+    for (int64_t at = 0; at < last; at += TH_VECTOR_BYTES) {
+      sum += term_at(by, a + at, b + at, TH_LANES);
+    }
+    sums[r] = sum;
+    a += r + 1 < rows ? terms.row_steps[0] : 0;
+    b += r + 1 < rows ? terms.row_steps[1] : 0;
+  }
+  const th_vector sum = sum_of_each(sums);
+  const th_vector size = th_abs(sum);
+  if (rows == TH_LANES && th_all((size < INFINITY) & (size > least_trusted(by)))) {
+    for (int half = 0; half < 2; half++) {
+      th_scalar *own = totals + (int64_t)half * HALF_LANES;
+      th_store_lanes(own, TH_LANES,
+                     (th_vector)((doubles)th_load_lanes(own, TH_LANES) + widened_half(sum, half)));
+    }
+    return;
+  }
+  for (int r = 0; r < rows; r++) {
+    add_if_trusted(by, totals + r, sum[r], row_of(by, &terms, r));
   }
 }
 
 TH_INLINE void fold(rule by, th_scalar *totals, const th_terms *terms) {
-  if (terms->count < SHORT_SUM) {
+  if (terms->rows > 1 && terms->count <= (int64_t)GROUP * TH_LANES) {
+    const int64_t last = (terms->count - 1) / TH_LANES * TH_VECTOR_BYTES;
+    for (int64_t first = 0; first < terms->rows; first += TH_LANES) {
+      const int64_t rows = th_smaller(TH_LANES, terms->rows - first);
+      if (last == 0 && rows == TH_LANES) {
+        fold_short_rows(by, totals + first, row_of(by, terms, first), TH_LANES, 0);
+      } else {
+        fold_short_rows(by, totals + first, row_of(by, terms, first), rows, last);
+      }
+    }
+  } else if (terms->count < SHORT_SUM) {
     in_doubles(by)->fold(totals, terms);
   } else if (terms->rows > 1) {
     for (int64_t first = 0; first < terms->rows; first += TH_MANY_ROWS) {
