@@ -16,13 +16,15 @@ local function plainly(case)
   local output = case.bias:double():view(1, -1, 1, 1):expandAs(gradient):clone()
   local gradInput, gradWeight = padded:clone():zero(), weight:clone()
   local each = case.options.groups > 1
-  local gap = case.options.dilation
+  local gap, step = case.options.dilation, case.options.stride
   for i = 1, weight:size(3) do
     for j = 1, weight:size(4) do
       local function shifted(planes)
+        for dim, first in pairs({ [3] = (i - 1) * gap + 1, [4] = (j - 1) * gap + 1 }) do
+          planes = planes:narrow(dim, first, (output:size(dim) - 1) * step + 1)
+          planes = planes:unfold(dim, 1, step):select(5, 1)
+        end
         return planes
-          :narrow(3, (i - 1) * gap + 1, output:size(3))
-          :narrow(4, (j - 1) * gap + 1, output:size(4))
       end
       local tap = weight:select(4, j):select(3, i)
       local seen = shifted(padded)
@@ -53,8 +55,10 @@ local function newCase(kind, sizes, filters, options)
     return torch.Tensor(...):random(-3, 3):type('torch.' .. kind .. 'Tensor')
   end
   options.groups, options.dilation = options.groups or 1, options.dilation or 1
+  options.stride = options.stride or 1
   local function positions(dim)
-    return sizes[dim] + 2 * options.padding[dim - 2] - (filters[dim] - 1) * options.dilation
+    local room = sizes[dim] + 2 * options.padding[dim - 2] - (filters[dim] - 1) * options.dilation
+    return math.ceil(room / options.stride)
   end
   return {
     x = whole(unpack(sizes)),
@@ -65,7 +69,7 @@ local function newCase(kind, sizes, filters, options)
   }
 end
 
-local function drawThreeByThree(draw)
+local function drawManyPlanes(draw, size, stride)
   local batch, rows, columns = unpack(draw:pick({
     { draw:integer(3, 20), draw:integer(6, 9), draw:integer(6, 9) },
     { draw:integer(1, 2), draw:integer(6, 30), draw:integer(12, 30) },
@@ -75,10 +79,11 @@ local function drawThreeByThree(draw)
   local inputs, outputs = draw:integer(16, most), draw:integer(16, draw:pick({ 20, 140 }))
   return newCase(
     draw:pick({ 'Float', 'Double' }),
-    { batch, inputs, rows, columns },
-    { outputs, inputs, 3, 3 },
+    { batch, inputs, rows * stride - draw:integer(0, 1), columns * stride - draw:integer(0, 1) },
+    { outputs, inputs, size, size },
     {
-      padding = { draw:integer(0, 2), draw:integer(0, 2) },
+      stride = stride,
+      padding = draw:chance(0.5) and { 1, 1 } or { draw:integer(0, 2), draw:integer(0, 2) },
     }
   )
 end
@@ -103,8 +108,16 @@ describe('convolution #numeric', function()
     'is right with 3x3 filters and many planes',
     property(function(draw)
       torch.setnumthreads(draw:pick({ 1, 2, 5 }))
-      assertAgrees(drawThreeByThree(draw))
+      assertAgrees(drawManyPlanes(draw, 3, 1))
     end, 24)
+  )
+
+  it(
+    'is right with 4x4 filters in steps of 2',
+    property(function(draw)
+      torch.setnumthreads(draw:pick({ 1, 2, 5 }))
+      assertAgrees(drawManyPlanes(draw, 4, 2))
+    end, 20)
   )
 
   it(
@@ -143,34 +156,51 @@ describe('convolution #numeric', function()
     end)
   )
 
-  it('gives 3x3 filters the same bits on any number of threads, and rounds little', function()
-    local case = newCase('Float', { 9, 40, 31, 32 }, { 70, 40, 3, 3 }, { padding = { 1, 1 } })
-    for _, name in ipairs({ 'x', 'weight', 'gradient' }) do
-      case[name]:normal()
-    end
-    torch.setnumthreads(1)
-    local alone, exact = quickly(case), plainly(case)
-    for _, count in ipairs({ 2, 7 }) do
-      torch.setnumthreads(count)
-      for i, result in ipairs(quickly(case)) do
-        assert.is_true(alone[i]:equal(result))
-        assert.is_true(exact[i]:dist(result:double()) < 1e-6 * exact[i]:norm())
-      end
-    end
-  end)
+  for size, stride in pairs({ [3] = 1, [4] = 2 }) do
+    local filters = ('with %dx%d filters'):format(size, size)
 
-  for _, kind in ipairs({ 'Float', 'Double' }) do
-    it('keeps an infinity or a NaN of ' .. kind .. ' in its own windows', function()
-      local case = newCase(kind, { 2, 16, 8, 8 }, { 16, 16, 3, 3 }, { padding = { 0, 0 } })
-      case.weight:abs():add(1)
-      case.gradient:abs():add(1)
-      -- Each value comes several times, so that the filters are kept in between.
-      for _, value in ipairs({ 1, 1, 1, 1 / 0, 1 / 0, 0 / 0, 1, 1 }) do
-        case.x[{ 2, 3, 2, 5 }] = value
-        local expected = plainly(case)
-        assert.identical(expected[1], F.conv2d(case.x, case.weight, case.bias):double())
-        assert.identical(expected[3], quickly(case)[3]:double())
+    it(filters .. ' gives the same bits on any number of threads, and rounds little', function()
+      local case = newCase(
+        'Float',
+        { 9, 40, 31, 32 },
+        { 70, 40, size, size },
+        { padding = { 1, 1 }, stride = stride }
+      )
+      for _, name in ipairs({ 'x', 'weight', 'gradient' }) do
+        case[name]:normal()
+      end
+      torch.setnumthreads(1)
+      local alone, exact = quickly(case), plainly(case)
+      for _, count in ipairs({ 2, 7 }) do
+        torch.setnumthreads(count)
+        for i, result in ipairs(quickly(case)) do
+          assert.is_true(alone[i]:equal(result))
+          assert.is_true(exact[i]:dist(result:double()) < 1e-6 * exact[i]:norm())
+        end
       end
     end)
+
+    for _, kind in ipairs({ 'Float', 'Double' }) do
+      it(filters .. ' keeps an infinity or a NaN of ' .. kind .. ' in its own windows', function()
+        local case = newCase(
+          kind,
+          { 2, 16, 8 * stride, 8 * stride },
+          { 16, 16, size, size },
+          { padding = { 1, 1 }, stride = stride }
+        )
+        case.weight:abs():add(1)
+        case.gradient:abs():add(1)
+        -- Each value comes several times, so that the filters are kept in between.
+        for _, value in ipairs({ 1, 1, 1, 1 / 0, 1 / 0, 0 / 0, 1, 1 }) do
+          case.x[{ 2, 3, 2, 5 }] = value
+          local expected = plainly(case)
+          assert.identical(
+            expected[1],
+            F.conv2d(case.x, case.weight, case.bias, case.options):double()
+          )
+          assert.identical(expected[3], quickly(case)[3]:double())
+        end
+      end)
+    end
   end
 end)

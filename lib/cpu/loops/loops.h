@@ -158,7 +158,7 @@ typedef struct th_loops {
   const th_reduction_loops *float_sums;
   const th_layer_loops *layers[TH_TYPE_COUNT];                   /* [Float or Double] */
   const struct th_transformer_loops *transformer[TH_TYPE_COUNT]; /* [Float or Double] */
-  const struct th_winograd_loops *winograd[TH_TYPE_COUNT];       /* [Float or Double] */
+  const struct th_winograd_loops *winograd[TH_TYPE_COUNT];       /* [Float or Double][method] */
 } th_loops;
 
 #define TH_PASTE_(a, b, c) a##_##b##_##c

@@ -122,7 +122,7 @@ extern reduction_table EXACT_TYPES(reduction_loops);
 extern extreme_table EXACT_TYPES(extreme_loops);
 extern const th_layer_loops OF(layer_loops, FLOAT), OF(layer_loops, DOUBLE);
 extern const th_transformer_loops OF(transformer_loops, FLOAT), OF(transformer_loops, DOUBLE);
-extern const th_winograd_loops OF(winograd_loops, FLOAT), OF(winograd_loops, DOUBLE);
+extern const th_winograd_loops OF(winograd_loops, FLOAT)[], OF(winograd_loops, DOUBLE)[];
 extern reduction_table OF(float_sums, FLOAT);
 extern const th_chain_loops OF(chain_loops, FLOAT), OF(chain_loops, DOUBLE);
 extern const th_row_loops OF(row_loops, LONG);
@@ -152,6 +152,5 @@ const th_loops TH_TABLE(th_loops, ALL) = {
     .layers = {[TH_FLOAT] = &OF(layer_loops, FLOAT), [TH_DOUBLE] = &OF(layer_loops, DOUBLE)},
     .transformer =
         {[TH_FLOAT] = &OF(transformer_loops, FLOAT), [TH_DOUBLE] = &OF(transformer_loops, DOUBLE)},
-    .winograd =
-        {[TH_FLOAT] = &OF(winograd_loops, FLOAT), [TH_DOUBLE] = &OF(winograd_loops, DOUBLE)},
+    .winograd = {[TH_FLOAT] = OF(winograd_loops, FLOAT), [TH_DOUBLE] = OF(winograd_loops, DOUBLE)},
 };

@@ -1,11 +1,19 @@
-/* The transforms of Winograd's convolution F(2x2, 3x3). A tile is 4x4 pixels of the input, or the
- * 2x2 of the output that they give, and becomes 16 terms. Channels lie side by side in a vector. */
+/* The transforms of Winograd's convolution. A tile is a square of the target's pixels, with the
+ * source's that they depend on, and becomes a square of terms. Channels lie side by side in a
+ * vector. */
 #ifndef TH_CPU_LOOPS_WINOGRAD_H
 #define TH_CPU_LOOPS_WINOGRAD_H
 
 #include "cpu/loops/loops.h"
 
-enum { TH_TERMS = 16, TH_TAPS = 9 };
+typedef enum th_winograd_method {
+  TH_THREE_TAPS, /* F(2x2, 3x3), which multiplies 16 times where a plain convolution does 36. */
+  TH_HALVING,    /* 4x4 filters in steps of 2, as four of F(2x2, 2x2): 36 times, and not 64. */
+  TH_DOUBLING,   /* The way back from that, if the padding is 1. */
+  TH_WINOGRAD_METHODS
+} th_winograd_method;
+
+enum { TH_MOST_TAPS = 16 };
 
 /* A picture whose pixels are `step` bytes apart, row after row. Outside it are zeros. */
 typedef struct th_pixels {
@@ -13,7 +21,7 @@ typedef struct th_pixels {
   int64_t rows, columns, step;
 } th_pixels;
 
-/* Tiles along a row. The terms of one lie in 16 matrices, and each tile has a row in those. The
+/* Tiles along a row. The terms of one each lie in a matrix, in which the tile has a row. The
  * rows have room for whole vectors. */
 typedef struct th_tiles {
   th_pixels pixels;
@@ -27,7 +35,13 @@ typedef struct th_tiles {
 /* Returns whether every output that it wrote is finite. */
 typedef bool th_tiles_loop(const th_tiles *tiles);
 
+/* The sides of a method's squares, and the source's pixels from one tile to the next. */
+typedef struct th_winograd_sides {
+  int source, target, filter, terms, step;
+} th_winograd_sides;
+
 typedef struct th_winograd_loops {
+  const th_winograd_sides *sides;
   int64_t lanes;
   th_tiles_loop *from_inputs, *from_gradients, *to_outputs;
   /* These have a row for each tap, and one for each term. */

@@ -1,6 +1,6 @@
-/* Convolution with 3x3 filters by Winograd's method, which multiplies 16 times where the plain one
- * does 36. Tiles and filters are transformed, and each of their 16 terms is then a matrix product
- * over the channels. This goes a piece of the batch at a time, so no whole array is reordered.
+/* Convolution by Winograd's method, which multiplies about half as often as the plain one. Tiles
+ * and filters are transformed, and each of their terms is then a matrix product over the channels.
+ * This goes a piece of the batch at a time, so no whole array is reordered.
  *
  * The order of every sum follows from the sizes alone, so the thread count changes no bit. */
 #ifndef TH_CPU_WINOGRAD_JOB_H
@@ -28,8 +28,9 @@ typedef struct th_planes {
 typedef struct th_winograd_job {
   const th_convolution_task *task;
   const th_winograd_loops *loops;
-  int64_t bytes;
-  /* The tiles of the source are 4x4. For the weight's gradient, the target is read too. */
+  th_winograd_sides sides;
+  int64_t bytes, terms;
+  /* For the weight's gradient, the target is read too. */
   th_planes source, target;
   int64_t padding[2];
   int64_t down, across; /* The tiles of a picture. */
@@ -49,7 +50,7 @@ typedef struct th_winograd_job {
   atomic_bool not_finite;
 } th_winograd_job;
 
-/* An odd number of lines keeps the 16 matrices out of each other's cache sets. */
+/* An odd number of lines keeps the terms' matrices out of each other's cache sets. */
 static inline int64_t th_term_matrix_bytes(int64_t rows, int64_t row_bytes) {
   return (rows * row_bytes / TH_LINE_BYTES | 1) * TH_LINE_BYTES;
 }
@@ -60,7 +61,7 @@ static inline int64_t th_panel_width(const th_winograd_job *job, int64_t panel) 
 
 /* One channel's row in the first of a panel's matrices of filters. */
 static inline char *th_filter_row(const th_winograd_job *job, int64_t panel, int64_t channel) {
-  return job->filters + panel * TH_TERMS * job->filter_matrix_bytes +
+  return job->filters + panel * job->terms * job->filter_matrix_bytes +
          channel * job->filter_row_bytes;
 }
 

@@ -10,13 +10,20 @@ typedef struct piece {
   char *source_pixels, *target_pixels, *source_terms, *target_terms;
 } piece;
 
+/* The first pixel of a tile, along the rows (0) or the columns (1). */
+static int64_t tile_start(const th_winograd_job *job, bool is_source, int axis, int64_t tile) {
+  return is_source ? tile * job->sides.step - job->padding[axis] : tile * job->sides.target;
+}
+
 /* The rows of a picture that a piece needs, and the first of them. */
 static th_pixels pixels_of(const piece *p, bool is_source, int64_t *first) {
   const th_planes *own = is_source ? &p->source : &p->target;
-  const int64_t top = 2 * p->first_row - (is_source ? p->job->padding[0] : 0);
+  const int64_t top = tile_start(p->job, is_source, 0, p->first_row);
+  const int64_t bottom = tile_start(p->job, is_source, 0, p->first_row + p->rows - 1) +
+                         (is_source ? p->job->sides.source : p->job->sides.target);
   *first = top > 0 ? top : 0;
   return (th_pixels){is_source ? p->source_pixels : p->target_pixels,
-                     th_smaller(own->rows, top + 2 * (p->rows + is_source)) - *first, own->columns,
+                     th_smaller(own->rows, bottom) - *first, own->columns,
                      th_whole_lines(own->count * p->job->bytes)};
 }
 
@@ -43,13 +50,13 @@ static void turn(const piece *p, bool is_source, bool to_planes) {
 /* In place of the number of a panel of the target. */
 enum { SOURCE = -1 };
 
-/* The 16 matrices that hold the terms of `count` tiles. */
+/* The matrices that hold the terms of `count` tiles. */
 static th_matrices terms_of(const piece *p, int64_t panel, int64_t count) {
   const int64_t bytes = p->job->bytes;
   const int64_t channels = panel == SOURCE ? p->source.count : th_panel_width(p->job, panel);
   const int64_t row_bytes = th_whole_lines(channels * bytes);
   return (th_matrices){
-      panel == SOURCE ? p->source_terms : p->target_terms, TH_TERMS,          count, channels,
+      panel == SOURCE ? p->source_terms : p->target_terms, p->job->terms,     count, channels,
       th_term_matrix_bytes(count, row_bytes) / bytes,      row_bytes / bytes, 1};
 }
 
@@ -74,8 +81,8 @@ static void on_tiles(const piece *p, th_tiles_loop *loop, int64_t panel, int64_t
   for (int64_t done = 0; done < terms->rows; done += tiles.count, column = 0) {
     tiles.count = th_smaller(terms->rows - done, job->across - column);
     tiles.pixels.data = pixels + picture * picture_bytes;
-    tiles.top = 2 * (p->first_row + row) - (is_source ? job->padding[0] : 0) - first_held;
-    tiles.left = 2 * column - (is_source ? job->padding[1] : 0);
+    tiles.top = tile_start(job, is_source, 0, p->first_row + row) - first_held;
+    tiles.left = tile_start(job, is_source, 1, column);
     tiles.terms.data = terms->data + done * tiles.terms.step;
     if (!loop(&tiles)) {
       job->not_finite = true;
@@ -90,7 +97,7 @@ static void multiply_terms(const th_winograd_job *job, th_product_task task) {
   task.c.columns = task.b.columns =
       th_covering(task.b.columns, job->loops->lanes) * job->loops->lanes;
   const th_product_form form = {task.type, task.type, task.c.rows + task.c.columns};
-  for (int term = 0; term < TH_TERMS; term++) {
+  for (int term = 0; term < job->terms; term++) {
     th_cpu_loops->product[task.type](&task, form, NULL);
     task.c.data += task.c.batch_stride * job->bytes;
     task.a.data += task.a.batch_stride * job->bytes;
@@ -106,7 +113,7 @@ static void do_chunk(const piece *p, int64_t run, int64_t first, int64_t count, 
   for (int64_t panel = p->first_panel; panel < p->end_panel; panel++) {
     const th_matrices target = terms_of(p, panel, count);
     th_matrices filters = {th_filter_row(job, panel, p->source.first),
-                           TH_TERMS,
+                           job->terms,
                            source.columns,
                            target.columns,
                            job->filter_matrix_bytes / job->bytes,

@@ -11,8 +11,11 @@ static bool suits(const th_convolution_task *task) {
               task->inputs >= LEAST_CHANNELS && task->outputs >= LEAST_CHANNELS &&
               task->batch * task->positions >= LEAST_POSITIONS;
   for (const th_window *window = depth + 1; window < depth + TH_MAX_WINDOW_AXES; window++) {
-    fits = fits && window->size == 3 && window->step == 1 && window->dilation == 1 &&
-           window->padding <= 2 && window->positions >= LEAST_SIDE && window->extent >= LEAST_SIDE;
+    const bool has_method = task->size == 9
+                                ? window->size == 3 && window->step == 1 && window->padding <= 2
+                                : window->size == 4 && window->step == 2 && window->padding == 1;
+    fits = fits && has_method && window->dilation == 1 && window->positions >= LEAST_SIDE &&
+           window->extent >= LEAST_SIDE;
   }
   return fits;
 }
@@ -22,6 +25,10 @@ static void take_sides(th_winograd_job *job) {
   const th_convolution_task *task = job->task;
   const th_window *w = task->windows + 1;
   const bool back = task->pass == TH_TO_INPUT;
+  const th_winograd_method method = w->step == 1 ? TH_THREE_TAPS : back ? TH_DOUBLING : TH_HALVING;
+  job->loops = &th_cpu_loops->winograd[task->type][method];
+  job->sides = *job->loops->sides;
+  job->terms = (int64_t)job->sides.terms * job->sides.terms;
   const th_planes input = {task->input, task->inputs, w[0].extent, w[1].extent, 0, 0};
   const th_planes output = {task->output, task->outputs, w[0].positions, w[1].positions, 0, 0};
   job->source = back ? output : input;
@@ -29,14 +36,14 @@ static void take_sides(th_winograd_job *job) {
   for (int i = 0; i < 2; i++) {
     job->padding[i] = back ? 2 - w[i].padding : w[i].padding;
   }
-  job->down = th_covering(job->target.rows, 2);
-  job->across = th_covering(job->target.columns, 2);
+  job->down = th_covering(job->target.rows, job->sides.target);
+  job->across = th_covering(job->target.columns, job->sides.target);
   const int64_t lines = th_covering(job->target.channels * job->bytes, TH_LINE_BYTES);
   job->panels = th_covering(lines * TH_LINE_BYTES, TH_PANEL_BYTES);
   job->filter_row_bytes = th_covering(lines, job->panels) * TH_LINE_BYTES;
   job->panel = job->filter_row_bytes / job->bytes;
   job->filter_matrix_bytes = th_term_matrix_bytes(job->source.channels, job->filter_row_bytes);
-  job->filter_set_bytes = job->panels * TH_TERMS * job->filter_matrix_bytes;
+  job->filter_set_bytes = job->panels * job->terms * job->filter_matrix_bytes;
 }
 
 static void cut_into_pieces(th_winograd_job *job) {
@@ -88,10 +95,11 @@ static th_status allocate_room(th_winograd_job *job, th_tensor *scratch) {
   const int64_t source_row = th_whole_lines(job->source.channels * job->bytes);
   const int64_t target_row = th_whole_lines(job->target.channels * job->bytes);
   int64_t *room = job->room_bytes;
-  room[0] = job->pictures * (2 * job->band + 2) * job->source.columns * source_row;
-  room[1] = job->pictures * 2 * job->band * job->target.columns * target_row;
-  room[2] = TH_TERMS * th_term_matrix_bytes(TH_CHUNK_TILES, source_row);
-  room[3] = TH_TERMS * th_term_matrix_bytes(TH_CHUNK_TILES, job->filter_row_bytes);
+  room[0] = job->pictures * (job->sides.step * (job->band - 1) + job->sides.source) *
+            job->source.columns * source_row;
+  room[1] = job->pictures * job->sides.target * job->band * job->target.columns * target_row;
+  room[2] = job->terms * th_term_matrix_bytes(TH_CHUNK_TILES, source_row);
+  room[3] = job->terms * th_term_matrix_bytes(TH_CHUNK_TILES, job->filter_row_bytes);
   TH_TRY(th_allocate(scratch, TH_SHAPE(job->threads, room[0] + room[1] + room[2] + room[3])));
   job->room = th_first(scratch);
   return TH_OK;
@@ -105,30 +113,30 @@ static void transform_filters(int64_t number, void *context) {
   const int64_t panel = number / job->source.channels;
   const int64_t channel = number % job->source.channels;
   const int64_t width = th_panel_width(job, panel);
-  const int64_t input_step = TH_TAPS * job->bytes;
+  const int64_t input_step = task->size * job->bytes;
   const int64_t output_step = task->inputs * input_step;
   const int64_t step = back ? input_step : output_step;
   char *weights =
       task->weight + channel * (back ? output_step : input_step) + panel * job->panel * step;
   const th_rows terms = {th_filter_row(job, panel, channel), job->filter_matrix_bytes};
-  alignas(TH_LINE_BYTES) char taps[TH_TAPS][TH_PANEL_BYTES];
+  alignas(TH_LINE_BYTES) char taps[TH_MOST_TAPS][TH_PANEL_BYTES];
   const th_rows in_order = {taps[0], TH_PANEL_BYTES};
   th_transpose_loop *transpose = th_cpu_loops->transpose[task->type];
   if (task->pass != TH_TO_WEIGHT) {
-    transpose(taps[0], TH_PANEL_BYTES, weights, step, width, TH_TAPS);
-    job->loops->from_filters(terms, back ? (th_rows){taps[TH_TAPS - 1], -TH_PANEL_BYTES} : in_order,
-                             width);
+    transpose(taps[0], TH_PANEL_BYTES, weights, step, width, task->size);
+    job->loops->from_filters(
+        terms, back ? (th_rows){taps[task->size - 1], -TH_PANEL_BYTES} : in_order, width);
     return;
   }
   if (!job->loops->to_filter_gradients(in_order, terms, width, job->runs, job->filter_set_bytes)) {
     job->not_finite = true;
   }
-  transpose(weights, step, taps[0], TH_PANEL_BYTES, TH_TAPS, width);
+  transpose(weights, step, taps[0], TH_PANEL_BYTES, task->size, width);
 }
 
 static void transform_all_filters(th_winograd_job *job) {
   const int64_t count = job->panels * job->source.channels;
-  th_parallel(th_threads_for(count, job->panel * TH_TERMS), count, transform_filters, job);
+  th_parallel(th_threads_for(count, job->panel * job->terms), count, transform_filters, job);
 }
 
 th_status th_convolve_by_winograd(const th_convolution_task *task) {
@@ -136,8 +144,7 @@ th_status th_convolve_by_winograd(const th_convolution_task *task) {
     return TH_UNSUPPORTED;
   }
   const bool to_weight = task->pass == TH_TO_WEIGHT;
-  th_winograd_job job = {
-      .task = task, .loops = th_cpu_loops->winograd[task->type], .bytes = th_bytes(task->type)};
+  th_winograd_job job = {.task = task, .bytes = th_bytes(task->type)};
   take_sides(&job);
   cut_into_pieces(&job);
   share_out(&job);
