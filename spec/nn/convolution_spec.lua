@@ -121,6 +121,31 @@ describe('convolution #numeric', function()
   )
 
   it(
+    'is right with any other filters, to the same bits on any number of threads',
+    property(function(draw)
+      local inputs, side = draw:integer(1, 4), draw:pick({ 14, 14, 30, 170 })
+      local case = newCase(
+        'Double',
+        { side > 30 and 1 or draw:integer(1, 20), inputs, side + draw:integer(0, 5), side },
+        { draw:integer(1, 9), inputs, draw:integer(2, 7), draw:integer(1, 7) },
+        {
+          padding = { draw:integer(0, 3), draw:integer(0, 3) },
+          stride = draw:integer(1, 3),
+          dilation = draw:integer(1, 2),
+        }
+      )
+      assertAgrees(case)
+      case.x:normal()
+      torch.setnumthreads(1)
+      local alone = quickly(case)
+      torch.setnumthreads(draw:pick({ 2, 5 }))
+      for i, result in ipairs(quickly(case)) do
+        assert.is_true(alone[i]:equal(result))
+      end
+    end)
+  )
+
+  it(
     'is right with filters of one element',
     property(function(draw)
       local inputs = draw:integer(1, 40)

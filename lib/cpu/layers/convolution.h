@@ -5,6 +5,13 @@
 
 #include "cpu/cpu.h"
 
+/* Sets `count` elements to an output plane's bias. */
+static inline void th_fill_with_bias(const th_convolution_task *task, char *to, int64_t plane,
+                                     int64_t count) {
+  const int64_t bytes = th_bytes(task->type);
+  th_cpu_loops->cast[task->type][task->type](to, bytes, task->bias + plane * bytes, 0, count);
+}
+
 /* By unfolding the windows into a matrix, and multiplying. */
 th_status th_convolve_unfolded(const th_convolution_task *task);
 th_status th_convolve_depthwise(const th_convolution_task *task);

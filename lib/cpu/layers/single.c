@@ -19,10 +19,8 @@ static th_matrices pictures(const th_convolution_task *task, char *data, int64_t
 
 static void fill_with_bias(int64_t plane, void *context) {
   const th_convolution_task *task = context;
-  const int64_t bytes = th_bytes(task->type);
-  th_cpu_loops->cast[task->type][task->type](task->output + plane * task->positions * bytes, bytes,
-                                             task->bias + plane % task->outputs * bytes, 0,
-                                             task->positions);
+  th_fill_with_bias(task, task->output + plane * task->positions * th_bytes(task->type),
+                    plane % task->outputs, task->positions);
 }
 
 th_status th_convolve_singles(const th_convolution_task *task) {

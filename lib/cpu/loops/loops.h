@@ -64,6 +64,11 @@ typedef void th_product_loop(const th_product_task *task, th_product_form form, 
 typedef void th_sample_loop(double *values, int64_t count, th_generator *generator,
                             const th_draw_task *task);
 
+/* Copies `count` elements that are `step` apart from each line into a packed row. On the way back
+ * it adds the row to them. */
+typedef void th_unfold_loop(th_rows packed, th_rows lines, int64_t step, int64_t count,
+                            int64_t rows, bool back);
+
 typedef struct th_bins {
   th_type type; /* That of the values before they became doubles. */
   double low, high;
@@ -151,6 +156,7 @@ typedef struct th_loops {
   th_product_loop *thin_product[TH_TYPE_COUNT]; /* [Float or Double], for a `b` of few columns. */
   const th_extreme_loops *extremes[TH_TYPE_COUNT];   /* [Float, Double or Long] */
   const struct th_chain_loops *chain[TH_TYPE_COUNT]; /* [Float or Double] */
+  th_unfold_loop *unfold[TH_TYPE_COUNT];             /* [Float or Double] */
   th_sample_loop *sample;
   th_bins_loop *bins;
   const th_reduction_loops *reduce[TH_TYPE_COUNT]; /* [Float, Double or Long][reduction] */

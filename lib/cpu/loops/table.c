@@ -129,6 +129,7 @@ extern const th_row_loops OF(row_loops, LONG);
 th_product_loop EXACT_TYPES(product), OF(thin_product, FLOAT), OF(thin_product, DOUBLE);
 th_transpose_loop OF(transpose, INT), OF(transpose, LONG);
 th_compress_loop OF(compress, INT), OF(compress, LONG);
+th_unfold_loop OF(unfold, FLOAT), OF(unfold, DOUBLE);
 th_sample_loop OF(sample, DOUBLE);
 th_bins_loop OF(bins, DOUBLE);
 
@@ -146,6 +147,7 @@ const th_loops TH_TABLE(th_loops, ALL) = {
     .float_sums = OF(float_sums, FLOAT),
     .extremes = BY_EXACT_TYPE(extreme_loops),
     .chain = {[TH_FLOAT] = &OF(chain_loops, FLOAT), [TH_DOUBLE] = &OF(chain_loops, DOUBLE)},
+    .unfold = {[TH_FLOAT] = OF(unfold, FLOAT), [TH_DOUBLE] = OF(unfold, DOUBLE)},
     .sample = OF(sample, DOUBLE),
     .bins = OF(bins, DOUBLE),
     .reduce = BY_EXACT_TYPE(reduction_loops),
