@@ -36,6 +36,7 @@ void th_lua_relieve(lua_State *state, th_lua_memory *memory) {
     return;
   }
   const int64_t before = memory->new_handles;
+  const int64_t in_use = th_lua_pressure();
   finish_cycle(state);
   /* A cycle that was already under way has spared the newest garbage. */
   if (th_lua_growth(memory) > TH_LUA_ALLOWED_GROWTH / 4 ||
@@ -46,5 +47,7 @@ void th_lua_relieve(lua_State *state, th_lua_memory *memory) {
   const int64_t heap = lua_gc(state, LUA_GCCOUNT, 0) - (before - memory->new_handles) / 16;
   memory->least_in_use = th_lua_pressure();
   memory->new_handles = 0;
+  /* What was freed still counts towards the nursery's next search. */
+  memory->allowed_before_search -= in_use - memory->least_in_use;
   memory->heap_kilobytes = heap > 0 ? heap : 0;
 }

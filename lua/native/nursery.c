@@ -3,13 +3,12 @@
 #include "heap/search.h"
 #include "native.h"
 
-enum { PLACES = 1024 };
+enum { PLACES = 1024, MOST_MISSES = 4, WORK_FOR_A_KILOBYTE = 1024 };
 
-/* What it takes to pay for a search: each unit of its work needs this many new bytes, or a new
- * userdata for so many units. Under the sanitizers it is nearly free, so the specs meet it often.
- */
+/* Each unit of a search's work is paid for by so many new bytes, or a new userdata pays for so many
+ * units. Under the sanitizers a search is nearly free, so that every spec meets it. */
 #ifdef __SANITIZE_ADDRESS__
-enum { LEAST_BYTES = 0, BYTES_FOR_WORK = 0, WORK_FOR_A_USERDATA = 1024 };
+enum { LEAST_BYTES = 0, BYTES_FOR_WORK = 1, WORK_FOR_A_USERDATA = 1024 };
 #else
 enum { LEAST_BYTES = 96 << 10, BYTES_FOR_WORK = 128, WORK_FOR_A_USERDATA = 16 };
 #endif
@@ -19,6 +18,7 @@ typedef struct th_lua_nursery {
   int table; /* In the registry. It is weak, and has a userdata or nil at each place. */
   const void *environment; /* That of a userdata that was given none. */
   int64_t unpaid_work;
+  int misses; /* The searches in a row that have lost many. */
   /* The first `watched` places have userdata that were handed out. The others' are spare. */
   int watched;
   uint16_t places[PLACES];
@@ -103,40 +103,70 @@ static void leave_to_collector(lua_State *state, th_lua_nursery *nursery, int in
   stop_watching(nursery, index);
 }
 
-static void free_unreached(lua_State *state, th_lua_nursery *nursery) {
+typedef struct outcome {
+  int64_t work;
+  int freed, lost; /* The lost are left to the collector. */
+} outcome;
+
+static void free_unreached(lua_State *state, th_lua_nursery *nursery, outcome *counts) {
   for (int i = nursery->watched - 1; i >= 0; i--) {
     const th_heap_finding found = th_heap_find(nursery->search, nursery->places[i]);
     if (found.fate == TH_HEAP_UNREACHED && found.environment == nursery->environment &&
         th_lua_empty_handle(found.memory)) {
       stop_watching(nursery, i);
+      counts->freed++;
     } else if (found.fate != TH_HEAP_REACHED) {
       leave_to_collector(state, nursery, i);
+      counts->lost += found.fate != TH_HEAP_GONE;
     }
   }
 }
 
+static outcome search(lua_State *state, th_lua_nursery *nursery) {
+  outcome counts = {0};
+  lua_rawgeti(state, LUA_REGISTRYINDEX, nursery->table);
+  const bool is_complete =
+      th_heap_run(state, nursery->search, lua_topointer(state, -1), &counts.work);
+  if (is_complete) {
+    free_unreached(state, nursery, &counts);
+  }
+  /* So many that are still in use are not temporaries. */
+  if (!is_complete || nursery->watched > PLACES / 2) {
+    for (counts.lost += nursery->watched; nursery->watched > 0;) {
+      leave_to_collector(state, nursery, nursery->watched - 1);
+    }
+  }
+  lua_pop(state, 1);
+  return counts;
+}
+
+/* If searches keep losing many, the early marking only gets in the way of the collections that the
+ * program needs. The collector then goes on, and the nursery rests in proportion to the heap. */
+static void plan_next(lua_State *state, th_lua_memory *memory, outcome last) {
+  th_lua_nursery *nursery = memory->nursery;
+  const bool has_missed = last.lost > 0 && 2 * last.lost >= last.freed;
+  nursery->misses = has_missed ? nursery->misses + 1 : last.freed > 0 ? 0 : nursery->misses;
+  const bool rests = nursery->misses == MOST_MISSES;
+  nursery->misses = rests ? 0 : nursery->misses;
+  nursery->unpaid_work =
+      rests ? WORK_FOR_A_KILOBYTE * (int64_t)lua_gc(state, LUA_GCCOUNT, 0) : last.work;
+  memory->allowed_before_search = LEAST_BYTES + nursery->unpaid_work * BYTES_FOR_WORK;
+  memory->least_since_search = th_lua_pressure();
+  if (rests) {
+    lua_gc(state, LUA_GCSTEP, 0);
+  }
+}
+
 void th_lua_reclaim_young(lua_State *state, th_lua_memory *memory, int wanted) {
-  enum { LEAST_MARKED = 4096, BYTES_FOR_A_MARK = 128 };
+  enum { WORK_OF_PREPARING = 4096 };
   th_lua_nursery *nursery = memory->nursery;
   const int64_t growth = th_lua_growth_over(&memory->least_since_search, th_lua_pressure());
   const bool lacks_places = nursery->watched + wanted > PLACES && nursery->unpaid_work <= 0;
   if (nursery->search == NULL || !(lacks_places || growth > memory->allowed_before_search)) {
     return;
   }
-  int64_t work = LEAST_MARKED;
-  if (th_heap_prepare(state, nursery->search, LEAST_MARKED + growth / BYTES_FOR_A_MARK)) {
-    lua_rawgeti(state, LUA_REGISTRYINDEX, nursery->table);
-    if (th_heap_run(state, nursery->search, lua_topointer(state, -1), &work)) {
-      free_unreached(state, nursery);
-    }
-    /* So many are not temporaries. */
-    for (bool crowded = nursery->watched > PLACES / 2; crowded && nursery->watched > 0;) {
-      leave_to_collector(state, nursery, nursery->watched - 1);
-    }
-    lua_pop(state, 1);
-  }
-  nursery->unpaid_work = work;
-  memory->allowed_before_search = LEAST_BYTES + work * BYTES_FOR_WORK;
-  memory->least_since_search = th_lua_pressure();
+  const bool is_ready = th_heap_prepare(state, nursery->search, growth);
+  plan_next(state, memory,
+            is_ready ? search(state, nursery) : (outcome){.work = WORK_OF_PREPARING});
   th_lua_return_borrowed(state, memory);
 }

@@ -74,6 +74,19 @@ describe('a dropped tensor', function()
   )
 
   it(
+    'is freed in the end if it was old, though no garbage builds up #large',
+    alone(function()
+      local torch, C = require('torch'), require('torch.binding.library')
+      local held = { torch.ByteTensor(2 ^ 30) }
+      for turn = 1, 20000 do
+        torch.ByteTensor(2 ^ 21)
+        held[1] = turn < 100 and held[1] or nil
+      end
+      assert(C.th_memory_in_use() < 2 ^ 30)
+    end)
+  )
+
+  it(
     'waits while the collector is stopped',
     alone(function()
       local hiding = require('spec.support.hiding')

@@ -56,14 +56,17 @@ th_heap_search *th_heap_push_search(lua_State *state, th_heap_is_inert *is_inert
   return search;
 }
 
-/* Searches grow slower as long-lived objects collect, and a new cycle marks those. It is started
- * once they have cost a few times as much as it will. */
-bool th_heap_prepare(lua_State *state, th_heap_search *search, int64_t most_objects) {
+/* A new cycle marks the long-lived objects, which slow the searches down, and frees the old tensors
+ * that have been dropped. One starts when the searches have cost a few times as much as it will, or
+ * after two thousand times the heap's size in new tensors. */
+bool th_heap_prepare(lua_State *state, th_heap_search *search, int64_t new_bytes) {
+  enum { LEAST_MARKED = 4096, BYTES_FOR_A_MARK = 128, BYTES_FOR_EXTRA_WORK = 2000 };
+  search->extra_work += new_bytes / BYTES_FOR_EXTRA_WORK;
   if ((uint64_t)search->extra_work > heap_thread_of(state)->collector->bytes) {
     search->marking.must_finish = true;
     search->extra_work = 0;
   }
-  return th_heap_mark_ahead(state, &search->marking, most_objects);
+  return th_heap_mark_ahead(state, &search->marking, LEAST_MARKED + new_bytes / BYTES_FOR_A_MARK);
 }
 
 static void give_up(th_heap_search *search) { search->work = MOST_WORK + 1; }

@@ -19,8 +19,9 @@ typedef bool th_heap_is_inert(const void *memory, size_t bytes);
 /* Pushes a userdata that holds a search. It gives NULL if this LuaJIT's layout is not known. */
 th_heap_search *th_heap_push_search(lua_State *state, th_heap_is_inert *is_inert);
 
-/* Gets the collector ready, marking at most so many objects. Finalisers may run. */
-bool th_heap_prepare(lua_State *state, th_heap_search *search, int64_t most_objects);
+/* Gets the collector ready, with an effort in proportion to the bytes of the tensors that were made
+ * since the last call. Finalisers may run. */
+bool th_heap_prepare(lua_State *state, th_heap_search *search, int64_t new_bytes);
 
 /* Searches everything but the table `watched`, straight after th_heap_prepare has given true. It
  * gives false if there was too much to visit. `work` gets about the number of values read. */
