@@ -93,7 +93,10 @@ local function anything(draw, kind, earlier)
   end
   local file = torch.MemoryFile()
   file:writeObject(torch.ones(2))
+  local impostor = newproxy(true)
+  getmetatable(impostor).__metatable = torch.getmetatable('torch.' .. kind .. 'Tensor')
   local others = {
+    impostor,
     true,
     false,
     {},

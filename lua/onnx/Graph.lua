@@ -42,7 +42,7 @@ local GIVE_BOOL = {
 ---@param value any
 ---@return boolean
 function Graph.isValue(value)
-  return getmetatable(value) == Value
+  return debug.getmetatable(value) == Value
 end
 
 ---@param type string

@@ -13,7 +13,7 @@ declare.topic('Classes')
 ---@param value any
 ---@return boolean
 local function isHandle(value)
-  return type(value) == 'userdata' and types.handles[getmetatable(value)] ~= nil
+  return type(value) == 'userdata' and types.handles[debug.getmetatable(value)] ~= nil
 end
 
 ---Several userdata may hold one tensor or storage, and then have one address.

@@ -80,6 +80,17 @@ describe('memory:', function()
     )
   end)
 
+  it('a userdata cannot claim to be a tensor', function()
+    local x, impostor = torch.ones(3), newproxy(true)
+    getmetatable(impostor).__metatable = getmetatable(x)
+    assert.is_false(torch.isTensor(impostor))
+    assert.raises('userdata', x.dot, x, impostor)
+    assert.raises('Tensor[]', getmetatable(x).__index, x, impostor)
+    assert.has_error(function()
+      getmetatable(x).__newindex(impostor, 1, 2)
+    end)
+  end)
+
   it('dropped files give back their descriptors', function()
     local code = "for _ = 1, 500 do torch.DiskFile('README.md') end io.write('done')"
     assert.equal('done', system.lua(code, 'ulimit -n 40;'))

@@ -84,13 +84,13 @@ end
 
 ---@return function
 function Source:load()
-  local locals = { 'type', 'getmetatable', 'select', 'door', 'fence' }
+  local locals = { 'type', 'metatableOf', 'select', 'door', 'fence' }
   for i = 1, #self.constants do
     locals[i + 5] = 'c' .. i
   end
   local text = ('local %s = ...\n'):format(table.concat(locals, ', '))
   local chunk = assert(loadstring(text .. table.concat(self.lines, '\n'), errors.GENERATED))
-  return chunk(type, getmetatable, select, door, door.fence, unpack(self.constants))
+  return chunk(type, debug.getmetatable, select, door, door.fence, unpack(self.constants))
 end
 
 ---@param parameter torch.Parameter
@@ -252,7 +252,7 @@ end
 function Source:classify(count)
   for at = 1, count do
     self:add("local k%d = type(a%d) if k%d == 'userdata' then", at, at, at)
-    self:add('k%d = getmetatable(a%d) end', at, at)
+    self:add('k%d = metatableOf(a%d) end', at, at)
     self:add(self.manner.traced and "if door.cells[a%d] then k%d = 'number' end" or '', at, at)
   end
 end

@@ -37,7 +37,7 @@ jit.off(errors.packageOf)
 ---@param name any
 ---@return string
 function errors.nameOf(name)
-  return type(name) == 'string' and name or errors.classNames[getmetatable(name)] or 'torch'
+  return type(name) == 'string' and name or errors.classNames[debug.getmetatable(name)] or 'torch'
 end
 
 ---@param name any The public function, such as "torch.add", or an object whose class is to be named.

@@ -125,9 +125,9 @@ end
 ---@type table<torch.Kind, fun(value: any): any>
 local predicates = setmetatable({}, {
   __index = function(known, kind)
-    local source = "local c = ... return function(a) local k = type(a) if k == 'userdata' then "
-      .. ('k = getmetatable(a) end return %s end'):format(kind.test:gsub('%$', ''))
-    known[kind] = assert(loadstring(source, errors.GENERATED))(kind.constant)
+    local source = "local c, metatableOf = ... return function(a) local k = type(a) if k == 'userdata' then "
+      .. ('k = metatableOf(a) end return %s end'):format(kind.test:gsub('%$', ''))
+    known[kind] = assert(loadstring(source, errors.GENERATED))(kind.constant, debug.getmetatable)
     return known[kind]
   end,
 })

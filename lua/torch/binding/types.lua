@@ -6,6 +6,8 @@ local native = require('torch.native')
 local scopes = require('torch.binding.scopes')
 local torch = require('torch.public')
 
+local metatableOf = debug.getmetatable
+
 ---@class torch.Tensor: userdata
 ---@field [any] any
 ---@class torch.Storage: userdata
@@ -154,20 +156,20 @@ types.default = types.all.Double
 ---@param value any
 ---@return torch.ElementType?
 function types.ofTensor(value)
-  return type(value) == 'userdata' and types.tensors[getmetatable(value)] or nil
+  return type(value) == 'userdata' and types.tensors[metatableOf(value)] or nil
 end
 
 ---@param value any
 ---@return torch.ElementType?
 function types.ofStorage(value)
-  return type(value) == 'userdata' and types.storages[getmetatable(value)] or nil
+  return type(value) == 'userdata' and types.storages[metatableOf(value)] or nil
 end
 
 ---The type of something that is known to be a tensor or a storage.
 ---@param value torch.Tensor|torch.Storage
 ---@return torch.ElementType
 function types.of(value)
-  local class = getmetatable(value)
+  local class = metatableOf(value)
   return types.tensors[class] or types.storages[class]
 end
 
@@ -192,7 +194,7 @@ function types.describe(value)
     return #value <= 40 and ('%q'):format(value) or 'a long string'
   elseif type(value) == 'number' or type(value) == 'boolean' then
     return tostring(value)
-  elseif rawequal(getmetatable(value), scopes.Released) then
+  elseif rawequal(metatableOf(value), scopes.Released) then
     return 'a tensor that torch.scope has released'
   end
   return classes.nameOf(value) or type(value)

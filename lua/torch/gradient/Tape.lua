@@ -259,7 +259,7 @@ function Tape:addNode(node, x, isTraced)
     return
   end
   for i, region in pairs(not node.replaces and node.plan and node.regions or {}) do
-    local isSame = getmetatable(region) == Region and node.plan.rules[i] == rules.same
+    local isSame = debug.getmetatable(region) == Region and node.plan.rules[i] == rules.same
     node.keeps = node.keeps or isSame and region:equals(node.output) and i or nil
   end
   if not node.keeps and node.output.strides and node.output:overlapsItself() then

@@ -21,7 +21,7 @@ Pass.__index = Pass
 ---@param value any What the tape kept.
 ---@return any
 local function restored(node, value)
-  if getmetatable(value) == Kept then
+  if debug.getmetatable(value) == Kept then
     if value.watch and C.th_tensor_writes(value.tensor) ~= value.watch.writes then
       Tape.refuseChanged(node.name)
     end
@@ -34,7 +34,7 @@ end
 
 ---@param value any
 local function releaseKept(value)
-  if getmetatable(value) == Kept then
+  if debug.getmetatable(value) == Kept then
     scopes.release(value.tensor)
   elseif nested.isBranch(value) then
     nested.map(value, releaseKept)
@@ -68,7 +68,7 @@ end
 ---@param regions any A region, or nested tables of them.
 ---@param g any In the same form.
 function Pass:collect(regions, g)
-  if getmetatable(regions) ~= Region then
+  if debug.getmetatable(regions) ~= Region then
     self:collectEach(regions, g)
   elseif g then
     g = regions:fit(g)

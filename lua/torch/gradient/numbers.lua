@@ -62,7 +62,7 @@ for event, row in pairs({
 }) do
   events[event] = function(a, b)
     if type(b) == 'userdata' or type(b) == 'table' then
-      return (getmetatable(b) or {})[event](a, b)
+      return (debug.getmetatable(b) or {})[event](a, b)
     end
     local left, right = cells[a] and a or tonumber(a), cells[b] and b or tonumber(b)
     if not (left and right) then

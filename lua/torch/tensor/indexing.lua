@@ -16,7 +16,7 @@ local Long = types.all.Long
 local isMask, isIndex = kinds.Mask.constant, types.classesOf.Long
 local peekAt, poke, pokeAt = C.th_lua_peek_at, C.th_lua_poke, C.th_lua_poke_at
 local rankOf, sizeOf, selectSlice = C.th_tensor_rank, C.th_tensor_size, C.th_select
-local type, getmetatable, fence = type, getmetatable, door.fence
+local type, metatableOf, fence = type, debug.getmetatable, door.fence
 
 ---@param view torch.Tensor
 ---@param source torch.Tensor
@@ -96,7 +96,7 @@ local function viewOf(x, key)
     end
     return viewByTable(x, positions)
   end
-  local class = getmetatable(key)
+  local class = metatableOf(key)
   check.that(type(key) ~= 'userdata' or isMask[class] or isIndex[class], NAME, 'index', KEYS, key)
 end
 
@@ -105,7 +105,7 @@ end
 ---@param key torch.Tensor A mask or indices.
 ---@return torch.Tensor? indices Those of the slices that it picks, or nil if it picks elements.
 local function slicesOf(x, key)
-  if not isMask[getmetatable(key)] then
+  if not isMask[metatableOf(key)] then
     return key
   elseif key:nElement() == x:nElement() then
     return nil
@@ -204,7 +204,7 @@ types.each(function(element)
       end
     elseif
       type(x) == 'userdata'
-      and getmetatable(x) == class
+      and metatableOf(x) == class
       and class.__index__ == read
       and not door.observer
     then
@@ -229,7 +229,7 @@ types.each(function(element)
   end
 
   function class.__newindex(x, key, value)
-    local isOwn = type(x) == 'userdata' and getmetatable(x) == class and not door.observer
+    local isOwn = type(x) == 'userdata' and metatableOf(x) == class and not door.observer
     if isOwn and type(value) == 'number' and class.__newindex__ == write then
       fence[0] = 0
       local kind = type(key)
