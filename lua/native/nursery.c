@@ -1,7 +1,8 @@
 #include "nursery.h"
 
+#include <lauxlib.h>
+
 #include "heap/search.h"
-#include "native.h"
 
 enum { PLACES = 1024, MOST_MISSES = 4, WORK_FOR_A_KILOBYTE = 1024 };
 
@@ -71,7 +72,9 @@ static th_lua_handle *push_spare(lua_State *state, const th_lua_nursery *nursery
 th_lua_handle *th_lua_push_watched(lua_State *state, th_lua_memory *memory) {
   th_lua_nursery *nursery = memory->nursery;
   nursery->unpaid_work -= WORK_FOR_A_USERDATA;
-  if (nursery->watched < PLACES) {
+  /* The collector is stopped in a finaliser. If the state is closing, a spare may have had its own.
+   */
+  if (nursery->watched < PLACES && lua_gc(state, LUA_GCISRUNNING, 0)) {
     th_lua_handle *spare = push_spare(state, nursery);
     if (spare != NULL) {
       nursery->watched++;
@@ -168,5 +171,4 @@ void th_lua_reclaim_young(lua_State *state, th_lua_memory *memory, int wanted) {
   const bool is_ready = th_heap_prepare(state, nursery->search, growth);
   plan_next(state, memory,
             is_ready ? search(state, nursery) : (outcome){.work = WORK_OF_PREPARING});
-  th_lua_return_borrowed(state, memory);
 }
