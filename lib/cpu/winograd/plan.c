@@ -9,7 +9,7 @@ static bool suits(const th_convolution_task *task) {
   const th_window *depth = &task->windows[0];
   bool fits = task->groups == 1 && depth->size == 1 && depth->extent == 1 && depth->padding == 0 &&
               task->inputs >= LEAST_CHANNELS && task->outputs >= LEAST_CHANNELS &&
-              task->batch * task->positions >= LEAST_POSITIONS;
+              task->batch * task->positions >= LEAST_POSITIONS * depth[1].step;
   for (const th_window *window = depth + 1; window < depth + TH_MAX_WINDOW_AXES; window++) {
     const bool has_method = task->size == 9
                                 ? window->size == 3 && window->step == 1 && window->padding <= 2
