@@ -80,13 +80,20 @@ function lists.fromStorage(storage)
   return count, array
 end
 
----Recursive, because a loop would end the caller's trace.
+---Tests the first `count` of up to SHORT values. A loop or a recursion would end the caller's trace.
 ---@param count integer
----@param first any
 ---@param ... any
 ---@return boolean
-local function areIntegers(count, first, ...)
-  return lists.isInteger(first) and (count == 1 or areIntegers(count - 1, ...))
+local function areIntegers(count, ...)
+  local isInteger, a, b, c, d, e, f, g, h = lists.isInteger, ...
+  return isInteger(a)
+    and (count < 2 or isInteger(b))
+    and (count < 3 or isInteger(c))
+    and (count < 4 or isInteger(d))
+    and (count < 5 or isInteger(e))
+    and (count < 6 or isInteger(f))
+    and (count < 7 or isInteger(g))
+    and (count < 8 or isInteger(h))
 end
 
 ---Reads one LongStorage, or any count of numbers. Gives nothing for other arguments.

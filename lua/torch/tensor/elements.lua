@@ -4,11 +4,13 @@ local check = require('torch.check')
 local door = require('torch.binding.door')
 local errors = require('torch.binding.errors')
 local lists = require('torch.binding.lists')
+local newTable = require('table.new')
 local types = require('torch.binding.types')
 
 local elements = {}
 
 local MAX_NESTING = 1000
+local FEW_DIMENSIONS = ('at most %d dimensions'):format(MAX_NESTING)
 
 ---@param value any
 ---@return number? number A numeric string counts as one.
@@ -68,6 +70,62 @@ function elements.onHost(name, tensor)
   return copy
 end
 
+---@class torch.Filling
+---@field name string
+---@field tensor torch.Tensor
+---@field sizes integer[]
+---@field traced? table<integer, ffi.cdata*> The traced numbers, by their positions.
+
+---@param filling torch.Filling
+---@param depth integer
+---@param before integer How many values of that depth come before this one.
+---@param expected string
+---@param value any
+local function refuse(filling, depth, before, expected, value)
+  local given = type(value) == 'table' and 'a table of ' .. #value or types.describe(value)
+  local path = {}
+  for dim = depth, 1, -1 do
+    path[dim], before = before % filling.sizes[dim] + 1, math.floor(before / filling.sizes[dim])
+  end
+  local place = table.concat(path, '][')
+  errors.raise(filling.name, 'values[%s]: expected %s, got %s', place, expected, given)
+end
+
+---@param filling torch.Filling
+---@param row table
+---@param depth integer
+---@param before integer How many values of that depth come before the row's.
+local function fillRow(filling, row, depth, before)
+  for i = 1, filling.sizes[depth] do
+    local value = rawget(row, i)
+    if door.cells[value] then
+      filling.traced = filling.traced or {}
+      filling.traced[before + i] = value
+    end
+    local number = elements.toNumber(door.plain(value))
+      or refuse(filling, depth, before + i - 1, 'a number', value)
+    door.call(filling.name, C.th_tensor_put_flat, filling.tensor, before + i, number)
+  end
+end
+
+---@param filling torch.Filling
+---@param rows table
+---@param depth integer
+---@param before integer
+local function fillRows(filling, rows, depth, before)
+  local length = filling.sizes[depth + 1]
+  if not length then
+    return fillRow(filling, rows, depth, before)
+  end
+  for i = 1, filling.sizes[depth] do
+    local row = rawget(rows, i)
+    if type(row) ~= 'table' or #row ~= length then
+      refuse(filling, depth, before + i - 1, 'a table of ' .. length, row)
+    end
+    fillRows(filling, row, depth + 1, (before + i - 1) * length)
+  end
+end
+
 ---Gives an empty tensor the sizes and values of a nested table.
 ---@param name string
 ---@param tensor torch.Tensor
@@ -81,35 +139,14 @@ function elements.fill(name, tensor, nested, flat)
     return door.call(name, C.th_copy, tensor, staged)
   end
   local sizes = flat and { #nested } or sizesOf(name, nested)
-  local rank, path, filled, traced = #sizes, {}, 0, {}
-  local hollow = sizes[rank] == 0
-  door.call(name, C.th_resize, tensor, hollow and 0 or rank, lists.toArray(sizes, rank), nil)
-
-  local function refuse(depth, expected, value)
-    local given = type(value) == 'table' and 'a table of ' .. #value or types.describe(value)
-    local place = table.concat(path, '][', 1, depth)
-    errors.raise(name, 'values[%s]: expected %s, got %s', place, expected, given)
-  end
-
-  local function walk(row, depth)
-    for i = 1, sizes[depth] do
-      local value = rawget(row, i)
-      path[depth] = i
-      if depth == rank then
-        filled = filled + 1
-        traced[filled] = door.cells[value] and value
-        local number = elements.toNumber(door.plain(value)) or refuse(depth, 'a number', value)
-        door.call(name, C.th_tensor_put_flat, tensor, filled, number)
-      elseif type(value) == 'table' and #value == sizes[depth + 1] then
-        walk(value, depth + 1)
-      else
-        refuse(depth, 'a table of ' .. sizes[depth + 1], value)
-      end
+  local rank = sizes[#sizes] == 0 and 0 or #sizes
+  door.call(name, C.th_resize, tensor, rank, lists.toArray(sizes, rank), nil)
+  local filling = { name = name, tensor = tensor, sizes = sizes }
+  fillRows(filling, nested, 1, 0)
+  if filling.traced then
+    for position, number in pairs(filling.traced) do
+      tensor:view(-1)[position] = number
     end
-  end
-  walk(nested, 1)
-  for position, number in pairs(traced) do
-    tensor:view(-1)[position] = number
   end
 end
 
@@ -135,28 +172,35 @@ end
 
 ---@param name string
 ---@param tensor torch.Tensor
+---@param dim integer
+---@param before integer How many slices of that dimension come before this table's.
+---@return table
+local function tableOf(name, tensor, dim, before)
+  local length = C.th_tensor_size(tensor, dim)
+  local list = newTable(length, 0)
+  if dim == C.th_tensor_rank(tensor) then
+    for i = 1, length do
+      list[i] = door.number(name, C.th_tensor_get_flat, tensor, before + i)
+    end
+    return list
+  end
+  for i = 1, length do
+    list[i] = tableOf(name, tensor, dim + 1, (before + i - 1) * C.th_tensor_size(tensor, dim + 1))
+  end
+  return list
+end
+
+---@param name string
+---@param tensor torch.Tensor
 ---@return table
 function elements.toTable(name, tensor)
-  local rank, taken = C.th_tensor_rank(tensor), 0
-  check.that(rank <= MAX_NESTING, name, 'x', ('at most %d dimensions'):format(MAX_NESTING), tensor)
+  check.that(C.th_tensor_rank(tensor) <= MAX_NESTING, name, 'x', FEW_DIMENSIONS, tensor)
   check.that(C.th_tensor_count(tensor) <= 2 ^ 27, name, 'x', 'at most 2^27 elements', tensor)
   tensor = elements.onHost(name, tensor)
   if elements.unheld(tensor) then
     elements.refuseUnheld(name)
   end
-  local function walk(dim)
-    local row = {}
-    for i = 1, C.th_tensor_size(tensor, dim) do
-      if dim == rank then
-        taken = taken + 1
-        row[i] = door.number(name, C.th_tensor_get_flat, tensor, taken)
-      else
-        row[i] = walk(dim + 1)
-      end
-    end
-    return row
-  end
-  return walk(1)
+  return tableOf(name, tensor, 1, 0)
 end
 
 ---A vector that shows all of a storage.
