@@ -44,7 +44,8 @@ th_heap_search *th_heap_push_search(lua_State *state, th_heap_is_inert *is_inert
   search->open_upvalues = open_upvalues;
   search->is_inert = is_inert;
   search->marking = (th_heap_marking){0};
-  search->extra_work = 0;
+  search->extra_work = search->visited_count = 0;
+  memset(search->buckets, 0, sizeof search->buckets);
   lua_pushlightuserdata(state, search);
   if (luaL_loadstring(state, samples) != 0) {
     lua_error(state);
@@ -234,8 +235,11 @@ static void reach_finalisable(th_heap_search *search, const heap_object *newest)
 bool th_heap_run(lua_State *state, th_heap_search *search, const void *watched, int64_t *work) {
   notice_new_cycle(state, search);
   search->watched = watched;
-  search->work = search->visited_count = 0;
-  memset(search->buckets, 0, sizeof search->buckets);
+  search->work = 0;
+  /* The newest goes first, so that the others can still be found. */
+  for (; search->visited_count > 0; search->visited_count--) {
+    search->buckets[bucket_of(search, search->visited[search->visited_count - 1])] = 0;
+  }
   const heap_collector *collector = heap_thread_of(state)->collector;
   const heap_object *main_thread = visit_list(search, collector->changed);
   visit_list(search, collector->weak);
