@@ -115,8 +115,9 @@ TH_LUA_API bool th_lua_poke(th_tensor *tensor, double i, double value) {
 TH_LUA_API bool th_lua_is_pressed(void *state) {
   th_lua_memory *memory = state;
   const int64_t in_use = th_lua_pressure();
-  return (th_lua_growth_over(&memory->least_in_use, in_use) > TH_LUA_ALLOWED_GROWTH) |
-         (th_lua_growth_over(&memory->least_since_search, in_use) > memory->allowed_before_search);
+  const int64_t since_search = th_lua_growth_over(&memory->least_since_search, in_use);
+  return th_lua_growth_over(&memory->least_in_use, in_use) > TH_LUA_ALLOWED_GROWTH ||
+         since_search > memory->allowed_before_search;
 }
 
 /* The object behind a userdata of any kind. */

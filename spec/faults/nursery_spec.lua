@@ -82,7 +82,7 @@ describe('a dropped tensor', function()
         torch.ByteTensor(2 ^ 21)
         held[1] = turn < 100 and held[1] or nil
       end
-      assert(C.th_memory_in_use() < 2 ^ 30)
+      assert(not held[1] and C.th_memory_in_use() < 2 ^ 30)
     end)
   )
 

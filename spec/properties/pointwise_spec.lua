@@ -219,6 +219,15 @@ describe('element-wise maths #numeric', function()
     end)
   )
 
+  it('digamma keeps its recurrence at any size, and agrees between the types', function()
+    local x = torch.logspace(-35, 35, 701):float():double()
+    local exact = torch.digamma(x)
+    local size = torch.abs(exact):cmax(1)
+    assert.is_true((torch.digamma(x + 1) - torch.cinv(x) - exact):cdiv(size):abs():max() < 1e-14)
+    assert.is_true((torch.digamma(x:float()):double() - exact):cdiv(size):abs():max() < 1e-6)
+    assert.near(-0.5772156649015329, torch.digamma(torch.ones(1))[1], 1e-15)
+  end)
+
   it('rounds Half once', function()
     -- The product 2049 is no Half, and would round to 2048 before the addition.
     assert.identical(

@@ -138,11 +138,11 @@ TH_INLINE th_vector th_digamma(th_vector a) {
   const th_vector x = th_blend(a < 10, a + 10, a);
   const th_vector inverse = 1 / x;
   const th_vector z = inverse * inverse;
-  const th_element terms[] = {1. / 12,  691. / 32760, 1. / 132, 1. / 240,
-                              1. / 252, 1. / 120,     1. / 12};
+  static const double terms[] = {1. / 12,  691. / 32760, 1. / 132, 1. / 240,
+                                 1. / 252, 1. / 120,     1. / 12};
   th_vector series = {0};
   for (size_t i = 0; i < sizeof terms / sizeof *terms; i++) {
-    series = z * (terms[i] - series);
+    series = z * ((th_element)terms[i] - series);
   }
   const th_vector result = (th_log(x) - th_where(a < 10, steps, 0)) - (inverse / 2 + series);
   return th_all(usual) ? result : th_blend(usual, result, careful_digamma(a));

@@ -4,7 +4,7 @@
  * The error is then that of a few roundings, however long the sum. A total that may have left the
  * range of a float on the way is worked out again in doubles, as is a lone short sum. */
 #include "cpu/loops/loops.h"
-#include "cpu/loops/vector.h"
+#include "cpu/loops/square.h"
 
 enum { GROUP = 8, HALF_LANES = TH_LANES / 2, SHORT_SUM = 32, MOST_COLUMNS = 1024 };
 
@@ -150,14 +150,12 @@ TH_INLINE void fold_rows(rule by, th_scalar *totals, th_terms terms, int rows) {
 
 /* Lane i of the result is the sum of the lanes of vector i. Each round halves the vectors. */
 TH_INLINE th_vector sum_of_each(th_vector *vectors) {
-  const th_mask lane = th_lane_positions();
 #pragma GCC unroll 4
   for (int bit = TH_LANES / 2; bit > 0; bit /= 2) {
-    const th_mask low = lane + (((lane & bit) != 0) & (TH_LANES - bit));
 #pragma GCC unroll 8
     for (int i = 0; i < bit; i++) {
-      vectors[i] = th_shuffle(vectors[i], vectors[i + bit], low) +
-                   th_shuffle(vectors[i], vectors[i + bit], low + bit);
+      th_exchange_lanes(&vectors[i], &vectors[i + bit], bit);
+      vectors[i] += vectors[i + bit];
     }
   }
   return vectors[0];
