@@ -11,7 +11,9 @@ function bytecode.record()
   local search = package.loaders[2]
   local function recording(name)
     local found = search(name)
-    chunks[name] = type(found) == 'function' and string.dump(found) or nil
+    -- luarocks puts its own searcher first, and then this one also finds LuaJIT's modules in C.
+    local isLua = type(found) == 'function' and debug.getinfo(found, 'S').what ~= 'C'
+    chunks[name] = isLua and string.dump(found) or nil
     return found
   end
   package.loaders[2] = recording
