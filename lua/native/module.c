@@ -4,13 +4,20 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "memory.h"
 #include "native.h"
 
+static double seconds_on(clockid_t clock) {
+  struct timespec now;
+  clock_gettime(clock, &now);
+  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
 static int now(lua_State *state) {
-  lua_pushnumber(state, th_lua_seconds_on(CLOCK_REALTIME));
+  lua_pushnumber(state, seconds_on(CLOCK_REALTIME));
   return 1;
 }
 
@@ -18,7 +25,7 @@ static int now(lua_State *state) {
 static int times(lua_State *state) {
   struct rusage usage;
   getrusage(RUSAGE_SELF, &usage);
-  lua_pushnumber(state, th_lua_seconds_on(CLOCK_MONOTONIC));
+  lua_pushnumber(state, seconds_on(CLOCK_MONOTONIC));
   lua_pushnumber(state, (double)usage.ru_utime.tv_sec + (double)usage.ru_utime.tv_usec * 1e-6);
   lua_pushnumber(state, (double)usage.ru_stime.tv_sec + (double)usage.ru_stime.tv_usec * 1e-6);
   return 3;

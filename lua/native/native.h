@@ -5,13 +5,6 @@
 #include <lauxlib.h>
 #include <lua.h>
 #include <th.h>
-#include <time.h>
-
-static inline double th_lua_seconds_on(clockid_t clock) {
-  struct timespec now;
-  clock_gettime(clock, &now);
-  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 /* bind(class, kind, type, device's address): the functions that make and finalise a class's
  * userdata. */
